@@ -1,0 +1,24 @@
+"""Why a record is refused. The texts hold nothing of the record, which may be an address."""
+
+from coterie import limits
+
+REASONS = {
+    "bad_json": "it is not valid JSON",
+    "bad_event": "it is not an event: give `type`, `user`, `time`, and `seen` or `place`",
+    "bad_row": "the row does not have the fields that the file's other rows have",
+    "bad_time": "the time is not Unix time or a date with a time of day, from 1970 on",
+    "future_time": "the time is ahead of the wall clock",
+    "bad_user": f"the user is empty or longer than {limits.ID_BYTES} bytes",
+    "bad_peer": f"a device's id is empty or longer than {limits.ID_BYTES} bytes",
+    "bad_place": f"the place is longer than {limits.ID_BYTES} bytes",
+    "bad_rssi": "the RSSI is not a number",
+    "bad_end": (
+        "the end is not a time, is before the start, or is over "
+        f"{limits.ASSOCIATION_SECONDS // 86_400} days after it"
+    ),
+    "scan_too_large": f"the scan has over {limits.DEVICES_IN_A_SCAN} devices",
+    "unknown_study": "there is no such study; make it with `coterie study create`",
+    "other_study": "it names another study than the one being read; choose one with --study",
+    "bad_batch": "it is not a batch of this release, or it is on the wrong partition",
+    "wrong_secret": "it was published with another secret than this deployment's",
+}

@@ -1,0 +1,119 @@
+"""What the tabular formats share: finding the separator and the header, and splitting rows."""
+
+import csv
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from coterie.errors import InputError
+from coterie.formats.source import Source
+
+BLANKS = " "
+"""The separator that stands for any run of spaces and tabs."""
+_SEPARATORS = (",", ";", "\t", "|", BLANKS)
+_COMMENT = ("#", "%")
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    columns: Sequence[str | None]
+    """A name for each field, or None to leave it out."""
+    skip_lines: int = 0
+    required: int = 0
+    """How many fields a row has at the least."""
+
+
+def fields(line: str, separator: str) -> list[str]:
+    if separator == BLANKS:
+        line = " ".join(line.split())
+    try:
+        return [field.strip() for field in next(csv.reader([line], delimiter=separator), [])]
+    except csv.Error:
+        return [line]
+
+
+def find_header(
+    source: Source, name_columns: Callable[[list[str]], Sequence[str | None] | None]
+) -> Layout | None:
+    """Find the first line whose words `name_columns` accepts, below any title."""
+    for index, line in enumerate(source.sample):
+        for separator in _SEPARATORS:
+            words = [re.sub(r"[\W_]+", "", word.lower()) for word in fields(line, separator)]
+            if columns := name_columns(words):
+                return Layout(separator, columns, skip_lines=index + 1)
+    return None
+
+
+def headless_rows(source: Source, fits: Callable[[list[str]], bool]) -> tuple[str, list[list[str]]]:
+    """The separator under which the most sample lines fit, and those lines; none unless half do."""
+    lines = [line for line in source.sample if line.strip(" \t,;|") and line[0] not in _COMMENT]
+    fitting = {
+        separator: [row for line in lines if fits(row := _trimmed(fields(line, separator)))]
+        for separator in (BLANKS, *_SEPARATORS)
+    }
+    separator = max(fitting, key=lambda separator: len(fitting[separator]))
+    return separator, fitting[separator] if 2 * len(fitting[separator]) >= len(lines) else []
+
+
+def _trimmed(row: list[str]) -> list[str]:
+    while row and not row[-1]:
+        row.pop()
+    return row
+
+
+def read_rows(source: Source, layout: Layout) -> Iterator[pl.DataFrame]:
+    """Yield text rows with their `line`, and a `problem` where there are too many or few fields."""
+    names = [f"field{index}" for index in range(len(layout.columns) + 1)]
+    kept = {column: name for column, name in zip(layout.columns, names, strict=False) if column}
+    filled = [pl.col(name).str.strip_chars().fill_null("") != "" for name in names]
+    misshapen = filled[-1] | ~filled[layout.required - 1] if layout.required else filled[-1]
+    # A header, repeated where files were joined, and comments are not rows.
+    header = fields(source.sample[layout.skip_lines - 1], layout.separator)
+    repeats = [
+        pl.col(name).str.strip_chars() == word
+        for name, word in zip(names, header, strict=False)
+        if word
+    ]
+    is_header = pl.all_horizontal(repeats) if layout.skip_lines else pl.lit(False)
+    is_comment = pl.col(names[0]).str.contains(r"^(%|#($| ))")
+    for line, chunk in source.chunks(layout.skip_lines):
+        yield (
+            _split(chunk, layout.separator, names, line)
+            .filter(pl.any_horizontal(filled) & ~(is_header | is_comment).fill_null(False))
+            .select("line", **kept, problem=pl.when(misshapen).then(pl.lit("bad_row")))
+        )
+
+
+def _split(chunk: str, separator: str, names: list[str], first_line: int) -> pl.DataFrame:
+    if separator == BLANKS:
+        chunk = chunk.replace("\t", " ")
+        if "  " in chunk or "\n " in chunk or chunk.startswith(" "):
+            chunk = re.sub(r"(?m)(?:^|(?<= )) +", "", chunk)
+    quoted = '"' in chunk
+    if quoted:
+        chunk = re.sub(rf'(?m)(?<=[{separator}]) +(?=")|(?<=") +(?=[{separator}]|$)', "", chunk)
+    try:
+        rows = pl.read_csv(
+            chunk.encode(),
+            has_header=False,
+            separator=separator,
+            schema=dict.fromkeys(names, pl.String),
+            truncate_ragged_lines=True,
+            missing_columns="insert",
+            extra_columns="ignore",
+        )
+    except pl.exceptions.PolarsError:
+        odd = (index for index, line in enumerate(chunk.split("\n")) if line.count('"') % 2)
+        raise InputError(
+            f'a quotation mark (") is out of place, at or after line {first_line + next(odd, 0)}'
+        ) from None
+    return rows.with_row_index("line", offset=first_line)
+
+
+def both_ways(contacts: pl.DataFrame) -> pl.DataFrame:
+    """In an undirected contact each side has seen the other."""
+    scans = contacts.with_columns(scan=True)
+    return pl.concat([scans, scans.with_columns(user="peer", peer="user")])

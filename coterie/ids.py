@@ -1,0 +1,95 @@
+"""Ids are text. A hardware address becomes a pseudonym, and every user and peer a 64-bit key."""
+
+import hmac
+import os
+import re
+import secrets
+import tempfile
+from contextlib import suppress
+from functools import cached_property
+from hashlib import blake2b
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+import polars as pl
+
+from coterie.errors import InputError
+
+_ADDRESS = (
+    r"(?i)^(?:[0-9a-f]{1,2}(?::[0-9a-f]{1,2}){4,7}|[0-9a-f]{2}(?:-[0-9a-f]{2}){4,7}"
+    r"|[0-9a-f]{4}(?:[.-][0-9a-f]{4}){2}|(?:0x)?[0-9a-f]{12})$"
+)
+# Twelve digits, or three groups of four, are far likelier a student or phone number.
+_NUMBER = r"^(?:\d{12}|\d{4}-\d{4}-\d{4})$"
+_SHORTEST_SECRET = 16
+
+
+class Secret:
+    """The deployment's one key for pseudonyms.
+
+    Without `text` it is the one in `path`, by default in the user's configuration folder, and is
+    generated there when it is first needed.
+    """
+
+    def __init__(self, text: str | None = None, path: Path | None = None) -> None:
+        self._given = text
+        self._path = path or platformdirs.user_config_path("coterie") / "secret"
+
+    @cached_property
+    def text(self) -> str:
+        try:
+            text = self._given or _kept_at(self._path)
+        except OSError as error:
+            raise InputError(f"{self._path}: {error.strerror}. Set COTERIE_SECRET.") from None
+        if len(text) < _SHORTEST_SECRET:
+            raise InputError(f"The secret must have at least {_SHORTEST_SECRET} characters.")
+        return text
+
+    @property
+    def fingerprint(self) -> str:
+        return self._keyed("fingerprint")
+
+    def pseudonymise(self, ids: pl.Series) -> pl.Series:
+        """Replace each hardware address, however it is spelled, and leave other ids alone."""
+        distinct = ids.drop_nulls().unique()
+        addresses = distinct.filter(
+            distinct.str.contains(_ADDRESS) & ~distinct.str.contains(_NUMBER)
+        )
+        if addresses.is_empty():
+            return ids
+        pseudonyms = [f"device-{self._keyed(_bare(address))}" for address in addresses]
+        return ids.replace(addresses, pl.Series(pseudonyms))
+
+    def _keyed(self, text: str) -> str:
+        return hmac.digest(self.text.encode(), text.encode(), "sha256")[:8].hex()
+
+
+def _kept_at(path: Path) -> str:
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # A link appears whole or not at all, so services that start together agree.
+        with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
+            draft.write(secrets.token_hex(32))
+            draft.flush()
+            os.fsync(draft.fileno())
+            with suppress(FileExistsError):
+                os.link(draft.name, path)
+    return path.read_text().strip()
+
+
+def _bare(address: str) -> str:
+    parts = re.split(r"[:.-]", address.lower().removeprefix("0x"))
+    return "".join(part.zfill(2) for part in parts)
+
+
+NOBODY = 0
+"""The key of a missing id: the peer of a scan that saw no one."""
+
+
+def keys_of(ids: pl.Series) -> pl.Series:
+    """Hash ids to keys, which every process agrees on without a shared dictionary."""
+    distinct = ids.drop_nulls().unique()
+    digests = b"".join([blake2b(text.encode(), digest_size=8).digest() for text in distinct])
+    keys = pl.Series(np.frombuffer(digests, "<u8"))
+    return ids.replace_strict(distinct, keys, default=NOBODY, return_dtype=pl.UInt64)

@@ -1,0 +1,51 @@
+"""The shapes of data that the methods share."""
+
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+Ints: TypeAlias = NDArray[np.signedinteger[Any]]
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+Matrix: TypeAlias = "sparse.csr_array[Any, Any]"
+
+NOISE = -1
+"""The label of a user who is in no group."""
+
+
+@dataclass(frozen=True, eq=False)
+class Encounters:
+    """Cells of the ETC matrix: `user` sighted `peer` `count` times in `interval`."""
+
+    user: Ints
+    peer: Ints
+    interval: Ints
+    count: Ints
+
+
+def matrix(rows: Ints, columns: Ints, values: Any, shape: tuple[int, int]) -> Matrix:
+    """Values that fall on one cell are added up. A single value stands for all."""
+    return sparse.csr_array((np.broadcast_to(values, rows.shape), (rows, columns)), shape=shape)
+
+
+def membership(groups: list[Ints], users: int) -> Matrix:
+    """A row for each group, with a one for each of its members."""
+    rows = np.repeat(np.arange(len(groups)), [len(members) for members in groups])
+    return matrix(rows, np.concatenate([rows[:0], *groups]), 1, (len(groups), users))
+
+
+def groups_of(labels: Ints) -> list[Ints]:
+    """The members of each label, leaving out noise and users who are alone in theirs."""
+    order = np.argsort(labels, kind="stable")
+    runs = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+    return [members for members in runs if len(members) > 1 and labels[members[0]] != NOISE]
+
+
+def overlaps(left: Matrix, right: Matrix) -> tuple[Ints, Ints, Ints, Floats]:
+    """For each pair of sets that meet: both rows, their shared members and their Jaccard index."""
+    shared = (left @ right.T).tocoo()
+    either = left.sum(axis=1)[shared.row] + right.sum(axis=1)[shared.col] - shared.data
+    return shared.row, shared.col, shared.data, shared.data / either

@@ -1,0 +1,80 @@
+"""ETC counts and visit sets from facts. Both are sums, so a change is added as a difference."""
+
+from math import gcd
+from typing import Self
+
+import msgspec
+import polars as pl
+
+from coterie.events.model import NO_END, NO_RSSI
+from coterie.ids import NOBODY
+from coterie.localtime import local_seconds
+from coterie.settings import Settings
+from coterie.state.layers import COUNTS, VISITS, Layer
+
+# Every zone's offset is a multiple of this, so its grid is the same in local and in Unix time.
+_QUARTER_HOUR = 900
+
+
+class Rules(msgspec.Struct, frozen=True):
+    """The settings that the derived layers depend on."""
+
+    timezone: str
+    interval: int
+    slot: int
+    """Visits are kept in slots of a quarter of an hour or less, which add up to longer ones."""
+    max_silence: int
+    min_rssi: int | None
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        slot = gcd(settings.slot, _QUARTER_HOUR)
+        return cls(
+            settings.timezone, settings.interval, slot, settings.max_silence, settings.min_rssi
+        )
+
+
+def counts(sightings: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    """One for each sighting, not yet summed. A weak one still shows that its user scanned."""
+    peer = pl.col("peer")
+    if rules.min_rssi is not None:
+        weak = (pl.col("rssi") < rules.min_rssi) & (pl.col("rssi") != NO_RSSI)
+        peer = pl.when(~weak).then(peer).otherwise(NOBODY)
+    start = _start_of(rules.interval, rules)
+    return sightings.select(start, "user", peer, amount=1).cast(COUNTS.schema)
+
+
+def visits(associations: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    """Seconds in each slot, not yet summed, from settled associations in order of time.
+
+    An association lasts until its end, or without one for the maximum silence, but never past
+    the user's next.
+    """
+    time, end, step = pl.col("time"), pl.col("end"), rules.slot
+    own_end = pl.when(end == NO_END).then(time + rules.max_silence).otherwise(end)
+    piece = pl.col("piece")
+    return (
+        associations.with_columns(end=pl.min_horizontal(own_end, time.shift(-1).over("user")))
+        .filter(pl.col("place").is_not_null() & (end > time))
+        .with_columns(piece=pl.int_ranges(time // step * step, end, step))
+        .explode("piece")
+        .with_columns(
+            amount=pl.min_horizontal(end, piece + step) - pl.max_horizontal(time, piece), time=piece
+        )
+        .select(_start_of(rules.slot, rules), "user", "place", "amount")
+        .cast(VISITS.schema)
+    )
+
+
+def summed(layer: Layer, *parts: pl.DataFrame) -> pl.DataFrame:
+    """Add up the parts' amounts, in order of time and without the cells that come to nothing."""
+    totals = pl.concat(parts).group_by(layer.key).agg(pl.col("amount").sum())
+    return totals.filter(pl.col("amount") != 0).sort(layer.key)
+
+
+def negated(amounts: pl.DataFrame) -> pl.DataFrame:
+    return amounts.with_columns(-pl.col("amount"))
+
+
+def _start_of(length: int, rules: Rules) -> pl.Expr:
+    return (local_seconds(pl.col("time"), rules.timezone) // length * length).alias("time")

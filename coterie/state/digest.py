@@ -1,0 +1,48 @@
+"""Digests. A table's hash is the sum of its rows', so its layout in the store is no matter."""
+
+from collections.abc import Iterable, Mapping
+from hashlib import blake2b
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from coterie.ids import keys_of
+from coterie.settings import DAY
+from coterie.state.layers import LAYERS
+
+DayHashes = dict[int, int]
+_MULTIPLIERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
+
+
+def day_hashes(rows: pl.DataFrame) -> DayHashes:
+    """Hash each day of a table that is in order of time."""
+    if rows.is_empty():
+        return {}
+    # Polars has a row hash of its own, but does not keep it from one release to the next.
+    hashes = np.ones(rows.height, np.uint64)
+    for column in rows:
+        numbers = keys_of(column) if column.dtype == pl.String else column
+        hashes += numbers.to_numpy().astype(np.uint64)
+        for multiplier in _MULTIPLIERS:
+            hashes *= multiplier
+            hashes ^= hashes >> np.uint64(29)
+    days = rows["time"].to_numpy() // DAY
+    starts = np.flatnonzero(np.diff(days, prepend=days[0] - 1))
+    return dict(zip(days[starts].tolist(), np.add.reduceat(hashes, starts).tolist(), strict=True))
+
+
+def combined(parts: Iterable[DayHashes]) -> DayHashes:
+    total: DayHashes = {}
+    for part in parts:
+        for day, value in part.items():
+            total[day] = (total.get(day, 0) + value) % 2**64
+    return total
+
+
+def state_digest(hashes: Mapping[str, DayHashes]) -> str:
+    return digest_of([sorted(hashes[layer.name].items()) for layer in LAYERS])
+
+
+def digest_of(value: object) -> str:
+    return blake2b(msgspec.json.encode(value), digest_size=16).hexdigest()

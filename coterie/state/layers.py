@@ -1,0 +1,53 @@
+"""The tables of a study's state. Users and peers are keys (see coterie.ids)."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+SHARDS = 16
+"""A user's state lives in shard `key % SHARDS`, which is also a Kafka partition and a hash tag."""
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    name: str
+    schema: pl.Schema
+    key: tuple[str, ...]
+    """No two rows of a settled table agree on all of these."""
+
+    def empty(self) -> pl.DataFrame:
+        return self.schema.to_frame()
+
+
+_TIME_AND_USER = {"time": pl.Int64(), "user": pl.UInt64()}
+
+# Facts, in Unix time. A scan that saw no one is a sighting of NOBODY.
+SIGHTINGS = Layer(
+    "sightings",
+    pl.Schema({**_TIME_AND_USER, "peer": pl.UInt64(), "rssi": pl.Int8()}),
+    ("time", "user", "peer"),
+)
+ASSOCIATIONS = Layer(
+    "associations",
+    pl.Schema({**_TIME_AND_USER, "place": pl.String(), "end": pl.Int64()}),
+    ("time", "user"),
+)
+
+# Derived, in local time: `time` is where the interval or the slot starts.
+COUNTS = Layer(
+    "counts",
+    pl.Schema({**_TIME_AND_USER, "peer": pl.UInt64(), "amount": pl.Int32()}),
+    ("time", "user", "peer"),
+)
+"""ETC counts: the amount is sightings."""
+VISITS = Layer(
+    "visits",
+    pl.Schema({**_TIME_AND_USER, "place": pl.String(), "amount": pl.Int32()}),
+    ("time", "user", "place"),
+)
+"""Visit sets: the amount is seconds spent at the place."""
+
+LAYERS = (SIGHTINGS, ASSOCIATIONS, COUNTS, VISITS)
+
+USERS = Layer("users", pl.Schema({**_TIME_AND_USER, "name": pl.String()}), ("user",))
+"""Those who report, each with the time of their latest event."""

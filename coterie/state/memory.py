@@ -1,0 +1,40 @@
+"""A study's state worked out in one go from a whole trace, with no store."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import polars as pl
+
+from coterie.settings import Settings
+from coterie.state import derive
+from coterie.state.digest import day_hashes
+from coterie.state.facts import Facts, latest_by_user, merge
+from coterie.state.layers import ASSOCIATIONS, COUNTS, SIGHTINGS, VISITS, Layer
+from coterie.state.view import StateView, between
+
+
+@dataclass(frozen=True)
+class MemoryState(StateView):
+    tables: Mapping[Layer, pl.DataFrame]
+
+    @classmethod
+    def of(cls, facts: Iterable[Facts], settings: Settings) -> Self:
+        parts, rules = [Facts(), *facts], derive.Rules.of(settings)
+        sightings = _settled(SIGHTINGS, [part.sightings for part in parts])
+        associations = _settled(ASSOCIATIONS, [part.associations for part in parts])
+        tables = {
+            SIGHTINGS: sightings,
+            ASSOCIATIONS: associations,
+            COUNTS: derive.summed(COUNTS, derive.counts(sightings, rules)),
+            VISITS: derive.summed(VISITS, derive.visits(associations, rules)),
+        }
+        users = latest_by_user(pl.concat([part.users for part in parts]))
+        return cls(users, {layer.name: day_hashes(rows) for layer, rows in tables.items()}, tables)
+
+    def rows(self, layer: Layer, first_day: int, last_day: int) -> pl.DataFrame:
+        return between(self.tables[layer], first_day, last_day)
+
+
+def _settled(layer: Layer, parts: list[pl.DataFrame]) -> pl.DataFrame:
+    return merge(layer, layer.empty(), pl.concat(parts)).rows

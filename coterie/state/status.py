@@ -1,0 +1,88 @@
+"""A study's status: its clock, its digest and the account of its records."""
+
+import threading
+from datetime import datetime
+
+import msgspec
+import polars as pl
+
+from coterie.ids import NOBODY
+from coterie.localtime import instant
+from coterie.settings import Settings
+from coterie.state.layers import COUNTS
+from coterie.state.stored import StoredState
+from coterie.store import Store
+from coterie.studies import Study
+
+
+class Records(msgspec.Struct, frozen=True):
+    """In sightings and associations. The five after `received` add up to it."""
+
+    received: int
+    applied: int
+    duplicate: int
+    pending: int
+    """Sightings of devices that are not participants. They apply if the device ever reports."""
+    ignored: int
+    rejected: int
+
+
+class Status(msgspec.Struct, frozen=True):
+    study: str
+    digest: str
+    clock: datetime | None
+    users: int
+    days: int
+    records: Records
+    ignored: dict[str, int]
+    rejected: dict[str, int]
+    settings: Settings
+
+
+class StatusReader:
+    """Remembers each day's strangers, so that only changed days are read again."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._lock = threading.Lock()
+        self._strangers: dict[str, dict[tuple[int, int, int], pl.DataFrame]] = {}
+
+    def status(self, study: Study) -> Status:
+        state = StoredState.read(self._store, study)
+        ledger = state.ledger
+        with self._lock:
+            pending = min(self._pending(state), ledger.stored)
+        ignored, rejected = sum(ledger.ignored.values()), sum(ledger.rejected.values())
+        records = Records(
+            received=ledger.stored + ledger.duplicate + ignored + rejected,
+            applied=ledger.stored - pending,
+            duplicate=ledger.duplicate,
+            pending=pending,
+            ignored=ignored,
+            rejected=rejected,
+        )
+        return Status(
+            study.name,
+            state.digest,
+            None if state.clock is None else instant(state.clock),
+            state.users.height,
+            len(state.days),
+            records,
+            ledger.ignored,
+            ledger.rejected,
+            study.settings,
+        )
+
+    def _pending(self, state: StoredState) -> int:
+        peer, study = pl.col("peer"), state.study
+        strange = (peer != NOBODY) & ~peer.is_in(state.users["user"].implode())
+        # Within a generation participants only join, so old strangers are all that need a look.
+        keys = {
+            day: (study.generation, day, value) for day, value in state.hashes[COUNTS.name].items()
+        }
+        former = self._strangers.get(study.name, {})
+        known = {key: former[key] for key in keys.values() if key in former}
+        for day, rows in state.by_day(COUNTS, (day for day in keys if keys[day] not in known)):
+            known[keys[day]] = rows.filter(strange).group_by("peer").agg(pl.col("amount").sum())
+        self._strangers[study.name] = known
+        return int(pl.concat(known.values()).filter(strange)["amount"].sum()) if known else 0

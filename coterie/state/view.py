@@ -1,0 +1,55 @@
+"""What analysis sees of a study's state, whether that is in a store or in memory."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+
+import polars as pl
+
+from coterie.settings import DAY
+from coterie.state.clock import study_clock
+from coterie.state.digest import DayHashes, state_digest
+from coterie.state.layers import COUNTS, VISITS, Layer
+
+DAYS_AT_ONCE = 16
+
+
+@dataclass(frozen=True)
+class StateView(ABC):
+    users: pl.DataFrame
+    hashes: Mapping[str, DayHashes]
+    """By layer's name, then by day."""
+
+    @abstractmethod
+    def rows(self, layer: Layer, first_day: int, last_day: int) -> pl.DataFrame:
+        """The rows of these days, in order of time. A store's may be newer than `hashes`."""
+
+    def by_day(self, layer: Layer, days: Iterable[int]) -> Iterator[tuple[int, pl.DataFrame]]:
+        """The rows of each of these days, in order. Days near each other share one read."""
+        for _, near in groupby(sorted(days), key=lambda day: day // DAYS_AT_ONCE):
+            wanted = list(near)
+            rows = self.rows(layer, wanted[0], wanted[-1])
+            for day in wanted:
+                yield day, between(rows, day, day)
+
+    @cached_property
+    def digest(self) -> str:
+        return state_digest(self.hashes)
+
+    @cached_property
+    def clock(self) -> int | None:
+        return study_clock(self.users["time"].to_numpy())
+
+    @cached_property
+    def days(self) -> dict[int, tuple[int, int]]:
+        """The local days that have counts or visits, in order, with the hash of each layer."""
+        counts, visits = self.hashes[COUNTS.name], self.hashes[VISITS.name]
+        return {day: (counts.get(day, 0), visits.get(day, 0)) for day in sorted({*counts, *visits})}
+
+
+def between(rows: pl.DataFrame, first_day: int, last_day: int) -> pl.DataFrame:
+    """The given days of a table that is in order of time."""
+    first, stop = rows["time"].search_sorted(pl.Series([first_day, last_day + 1]) * DAY, "left")
+    return rows[first:stop]

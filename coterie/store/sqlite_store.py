@@ -1,0 +1,86 @@
+"""The store in one SQLite file, which several processes may share."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from uuid import uuid4
+
+from coterie.errors import UnavailableError
+
+_SCHEMA = """
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = FULL;
+PRAGMA secure_delete = ON;
+CREATE TABLE IF NOT EXISTS spaces (space TEXT PRIMARY KEY, version TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS blocks (space TEXT, name TEXT, block BLOB, PRIMARY KEY (space, name));
+CREATE TABLE IF NOT EXISTS leases (name TEXT PRIMARY KEY, holder TEXT, expires REAL);
+"""
+
+
+class SqliteStore:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._lock = threading.Lock()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch(mode=0o600)
+        with self._reaching_sqlite():
+            self._db = sqlite3.connect(
+                path, timeout=30, isolation_level=None, check_same_thread=False
+            )
+            self._db.executescript(_SCHEMA)
+
+    def read(self, space: str, names: Sequence[str]) -> tuple[str, list[bytes | None]]:
+        query = "SELECT block FROM blocks WHERE space = ? AND name = ?"
+        with self._transaction("DEFERRED"):
+            rows = [self._db.execute(query, (space, name)).fetchone() for name in names]
+            return self._version(space), [row[0] if row else None for row in rows]
+
+    def commit(self, space: str, version: str, blocks: Mapping[str, bytes | None]) -> bool:
+        with self._transaction("IMMEDIATE"):
+            if self._version(space) != version:
+                return False
+            self._db.executemany(
+                "REPLACE INTO blocks VALUES (?, ?, ?)",
+                [(space, name, block) for name, block in blocks.items() if block is not None],
+            )
+            self._db.executemany(
+                "DELETE FROM blocks WHERE space = ? AND name = ?",
+                [(space, name) for name, block in blocks.items() if block is None],
+            )
+            self._db.execute("REPLACE INTO spaces VALUES (?, ?)", (space, uuid4().hex))
+            return True
+
+    def lease(self, name: str, holder: str, seconds: float) -> bool:
+        now = time.time()
+        with self._transaction("IMMEDIATE"):
+            taken = self._db.execute(
+                "INSERT INTO leases VALUES (:name, :holder, :expires) ON CONFLICT DO UPDATE"
+                " SET holder = :holder, expires = :expires"
+                " WHERE holder = :holder OR expires <= :now",
+                {"name": name, "holder": holder, "expires": now + seconds, "now": now},
+            )
+            return taken.rowcount == 1
+
+    def close(self) -> None:
+        with self._lock:
+            self._db.close()
+
+    def _version(self, space: str) -> str:
+        row = self._db.execute("SELECT version FROM spaces WHERE space = ?", (space,)).fetchone()
+        return row[0] if row else ""
+
+    @contextmanager
+    def _transaction(self, mode: str) -> Iterator[None]:
+        with self._lock, self._reaching_sqlite(), self._db:
+            self._db.execute(f"BEGIN {mode}")
+            yield
+
+    @contextmanager
+    def _reaching_sqlite(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise UnavailableError(f"The store {self._path} is not usable: {error}") from error

@@ -1,0 +1,61 @@
+"""Optimistic transactions over one space of a store."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from coterie.store.interface import Store
+
+T = TypeVar("T")
+
+
+class ConflictError(Exception):
+    """Another writer changed the space since this transaction first read it."""
+
+
+class Transaction:
+    """Reads see one version of the space, and this transaction's own writes."""
+
+    def __init__(self, store: Store, space: str) -> None:
+        self._store = store
+        self._space = space
+        self._version: str | None = None
+        self._writes: dict[str, bytes | None] = {}
+
+    def read(self, names: Sequence[str]) -> list[bytes | None]:
+        unwritten = [name for name in names if name not in self._writes]
+        stored = dict(zip(unwritten, self._fetch(unwritten), strict=True)) if unwritten else {}
+        return [self._writes.get(name, stored.get(name)) for name in names]
+
+    def read_one(self, name: str) -> bytes | None:
+        return self.read([name])[0]
+
+    def write(self, name: str, block: bytes | None) -> None:
+        self._writes[name] = block
+
+    def commit(self) -> None:
+        if not self._writes:
+            return
+        if self._version is None:
+            self._fetch([])
+        assert self._version is not None
+        if not self._store.commit(self._space, self._version, self._writes):
+            raise ConflictError
+
+    def _fetch(self, names: Sequence[str]) -> list[bytes | None]:
+        version, blocks = self._store.read(self._space, names)
+        if self._version not in (None, version):
+            raise ConflictError
+        self._version = version
+        return blocks
+
+
+def transact(store: Store, space: str, work: Callable[[Transaction], T]) -> T:
+    """Run `work` and commit its writes, from the start again whenever another writer wins."""
+    while True:
+        transaction = Transaction(store, space)
+        try:
+            result = work(transaction)
+            transaction.commit()
+        except ConflictError:
+            continue
+        return result
