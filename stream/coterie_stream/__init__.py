@@ -1,0 +1,1 @@
+"""The stream service: Faust agents that fold events from Kafka into the store."""

@@ -1,0 +1,1 @@
+"""What the services share of Kafka: connection settings, topics and publishing."""

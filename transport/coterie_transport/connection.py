@@ -1,0 +1,65 @@
+"""Where Kafka is, and what Coterie's topics are called there."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Self
+
+from kafka.errors import KafkaError
+
+from coterie.errors import InputError, UnavailableError
+
+# How long a killed consumer keeps its partitions.
+SESSION_SECONDS = 8
+HEARTBEAT_SECONDS = 1
+
+
+@dataclass(frozen=True)
+class Kafka:
+    servers: tuple[str, ...]
+    prefix: str = "coterie"
+    """Of topics and consumer groups, so that deployments can share a Kafka."""
+
+    @classmethod
+    def at(cls, url: str, prefix: str = "coterie") -> Self:
+        servers = tuple(url.removeprefix("kafka://").rstrip("/").split(","))
+        if not all(re.fullmatch(r"([\w.-]+|\[[\da-fA-F:]+\]):\d+", server) for server in servers):
+            raise InputError("Kafka's address must look like kafka://HOST:PORT[,HOST:PORT].")
+        return cls(servers, prefix)
+
+    @property
+    def events(self) -> str:
+        """Public: plain JSON, one event a message."""
+        return f"{self.prefix}.events"
+
+    @property
+    def batches(self) -> str:
+        """Columnar batches. Partition n carries shard n."""
+        return f"{self.prefix}.batches"
+
+    @property
+    def dead_letters(self) -> str:
+        return f"{self.prefix}.dead-letters"
+
+    @property
+    def studies(self) -> str:
+        """Compacted, so that settings outlive the store."""
+        return f"{self.prefix}.studies"
+
+    def client_settings(self) -> dict[str, Any]:
+        """For every kafka-python client."""
+        return {
+            "bootstrap_servers": list(self.servers),
+            "bootstrap_timeout_ms": 5_000,
+            "request_timeout_ms": 10_000,
+            "reconnect_backoff_max_ms": 1_000,
+        }
+
+    @contextmanager
+    def reaching(self) -> Iterator[None]:
+        try:
+            yield
+        except KafkaError as error:
+            where = ",".join(self.servers)
+            raise UnavailableError(f"Kafka at {where} is not available: {error}") from error

@@ -1,0 +1,64 @@
+"""Publishing that returns only when the broker has acknowledged."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from kafka import KafkaProducer
+
+from coterie.state import batch
+from coterie.state.facts import Facts
+from coterie.studies import Study
+from coterie_transport.connection import Kafka
+
+_PATIENCE_MS = 30_000
+
+
+@dataclass(frozen=True)
+class Message:
+    topic: str
+    partition: int
+    value: bytes
+    key: bytes | None = None
+
+
+class Publisher:
+    """Safe to share between threads."""
+
+    def __init__(self, kafka: Kafka) -> None:
+        self.kafka = kafka
+        with kafka.reaching():
+            self._producer = KafkaProducer(
+                **kafka.client_settings(),
+                acks="all",
+                batch_size=256 << 10,
+                delivery_timeout_ms=_PATIENCE_MS,
+                max_block_ms=_PATIENCE_MS,
+                allow_auto_create_topics=False,
+                metrics_enabled=False,
+            )
+
+    def publish(self, messages: Iterable[Message]) -> None:
+        """Raises UnavailableError, after which any of the messages may or may not have arrived."""
+        with self.kafka.reaching():
+            sent = [
+                self._producer.send(one.topic, one.value, one.key, partition=one.partition)
+                for one in messages
+            ]
+            for acknowledgement in sent:
+                acknowledgement.get(timeout=_PATIENCE_MS / 1000 + 5)
+
+    def close(self) -> None:
+        self._producer.close(timeout=1)
+
+
+@dataclass(frozen=True)
+class KafkaSink:
+    publisher: Publisher
+    fingerprint: str
+
+    def write(self, facts: Mapping[Study, Facts]) -> None:
+        self.publisher.publish(
+            Message(self.publisher.kafka.batches, shard, message)
+            for study, own in facts.items()
+            for shard, message in batch.encode(study, own, self.fingerprint)
+        )

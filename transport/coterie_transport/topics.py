@@ -1,0 +1,32 @@
+"""Creates the topics."""
+
+from contextlib import closing, suppress
+
+from kafka import KafkaAdminClient
+from kafka.errors import InvalidPartitionsError, TopicAlreadyExistsError
+
+from coterie.state.layers import SHARDS
+from coterie_transport.connection import Kafka
+
+# Longer than the default window. The broker stamps each record, since it would delete at once
+# one that a producer had stamped with the time of an old trace.
+_KEPT_FIVE_WEEKS = {"retention.ms": str(35 * 86_400_000), "message.timestamp.type": "LogAppendTime"}
+_PUBLIC_PARTITIONS = 4
+
+
+def ensure_topics(kafka: Kafka) -> None:
+    """Create those that are missing, with the broker's default replication."""
+    wanted = {
+        kafka.events: {"num_partitions": _PUBLIC_PARTITIONS, "configs": _KEPT_FIVE_WEEKS},
+        kafka.batches: {"num_partitions": SHARDS, "configs": _KEPT_FIVE_WEEKS},
+        kafka.dead_letters: {"num_partitions": 1, "configs": _KEPT_FIVE_WEEKS},
+        kafka.studies: {"num_partitions": 1, "configs": {"cleanup.policy": "compact"}},
+    }
+    with kafka.reaching(), closing(KafkaAdminClient(**kafka.client_settings())) as admin:
+        for name in wanted.keys() - admin.list_topics():
+            with suppress(TopicAlreadyExistsError):
+                admin.create_topics({name: wanted[name]})
+        admin.wait_for_topics(list(wanted))
+        if len(admin.describe_topics([kafka.batches])[0]["partitions"]) < SHARDS:
+            with suppress(InvalidPartitionsError):
+                admin.create_partitions({kafka.batches: SHARDS})

@@ -1,0 +1,1 @@
+"""The workers: keep groups, their history and predictions up to date with the state."""
