@@ -1,0 +1,1 @@
+"""The `coterie` command: the only place that wires the parts together."""

@@ -1,0 +1,3 @@
+from coterie_cli.main import main
+
+main()

@@ -1,0 +1,86 @@
+"""A running service, reached over HTTP."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+import msgspec
+
+from coterie.errors import CoterieError, InputError, UnavailableError
+from coterie.studies import Study
+
+_ATTEMPTS = 6
+
+
+class Client:
+    """Has the verbs of `coterie.studies.Studies`, so commands work on either."""
+
+    def __init__(self, url: str, token: str | None) -> None:
+        if not url.startswith(("http://", "https://")):
+            raise InputError(f"{url!r} is not an address such as http://127.0.0.1:8400.")
+        self._url = url
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        self._http = httpx.Client(headers=headers, timeout=httpx.Timeout(120, connect=5))
+
+    def close(self) -> None:
+        self._http.close()
+
+    def all(self) -> list[Study]:
+        return msgspec.convert(self._ask("GET", "studies")["studies"], list[Study])
+
+    def create(self, name: str, changes: Mapping[str, Any]) -> Study:
+        return self._study("POST", name, changes)
+
+    def ensure(self, name: str, changes: Mapping[str, Any]) -> Study:
+        return self._study("PUT", name, changes)
+
+    def change(self, name: str, changes: Mapping[str, Any]) -> Study:
+        return self._study("PATCH", name, changes)
+
+    def delete(self, name: str) -> None:
+        self._ask("DELETE", f"studies/{quote(name, safe='')}")
+
+    def status(self, study: str | None) -> dict[str, Any]:
+        return self._ask("GET", "status", params={"study": study} if study else {})
+
+    def post_events(self, study: str, lines: bytes, rejected: Mapping[str, int]) -> None:
+        """Tries again while the service is unavailable, which is harmless."""
+        headers = {"Coterie-Rejected": msgspec.json.encode(rejected).decode()}
+        for attempt in range(1, _ATTEMPTS + 1):
+            try:
+                answer = self._ask(
+                    "POST", "events", params={"study": study}, content=lines, headers=headers
+                )
+                break
+            except UnavailableError:
+                if attempt == _ATTEMPTS:
+                    raise
+                time.sleep(attempt)
+        if answer["rejected"]:
+            cause = answer["errors"][0]["message"]
+            raise CoterieError(f"The service refused {answer['rejected']} events: {cause}.")
+
+    def _study(self, verb: str, name: str, changes: Mapping[str, Any]) -> Study:
+        return msgspec.convert(
+            self._ask(verb, f"studies/{quote(name, safe='')}", json=changes), Study
+        )
+
+    def _ask(self, verb: str, path: str, **request: Any) -> dict[str, Any]:
+        try:
+            response = self._http.request(verb, f"{self._url.rstrip('/')}/api/{path}", **request)
+        except (httpx.RequestError, httpx.InvalidURL) as error:
+            raise UnavailableError(
+                f"No service answers at {self._url} ({error}). Start one with `coterie up`."
+            ) from None
+        try:
+            answer = msgspec.json.decode(response.content or b"{}", type=dict[str, Any])
+        except ValueError:
+            answer = {"error": f"{self._url} answered {response.status_code}, and not as Coterie."}
+        if "error" in answer or (response.is_error and "errors" not in answer):
+            kind = (
+                UnavailableError if response.status_code in (429, 502, 503, 504) else CoterieError
+            )
+            raise kind(answer.get("error", f"{self._url} answered {response.status_code}."))
+        return answer

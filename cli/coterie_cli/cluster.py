@@ -1,0 +1,117 @@
+"""The cluster's three services."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from coterie_cli import options
+from coterie_cli.lifecycle import stop_on_signals, when_available
+
+if TYPE_CHECKING:
+    from starlette.types import ASGIApp
+
+    from coterie.store import Store
+    from coterie_transport.cluster import Cluster
+
+_servers = options.together(
+    options.option("--kafka", default="kafka://127.0.0.1:9092", help="Kafka's brokers."),
+    options.option("--redis", default="redis://127.0.0.1:6379", help="Redis's address."),
+    options.topic_prefix,
+    options.config,
+)
+
+
+@click.command()
+@options.option(
+    "--accept-loss", is_flag=True, help="Go on even if Kafka no longer has unread events."
+)
+@options.together(options.listening(options.STREAM_PORT), options.secret_file, _servers)
+def stream(accept_loss: bool, secret_file: Path | None, **rest: Any) -> None:
+    """Fold events from Kafka into counts and visit sets in Redis."""
+    stop = stop_on_signals()
+    from starlette.routing import Router
+
+    from coterie.metrics import StreamMetrics, new_registry
+    from coterie_cli.secret import deployment_secret
+    from coterie_dashboard.probes import probe_routes
+    from coterie_stream.service import StreamService
+
+    with _connected("stream", stop, **rest) as (store, cluster, listen):
+        registry, secret = new_registry(), deployment_secret(secret_file)
+        service = StreamService(store, cluster, secret, StreamMetrics(registry), accept_loss)
+        listen(Router(probe_routes(registry, lambda: service.healthy)))
+        service.run(stop)
+
+
+@click.command()
+@options.option(
+    "--every", type=click.IntRange(1), default=15, help="Minutes of event time between passes."
+)
+@options.together(options.listening(options.WORKERS_PORT), _servers)
+def workers(every: int, **rest: Any) -> None:
+    """Keep groups, their history and predictions up to date."""
+    stop = stop_on_signals()
+    from starlette.routing import Router
+
+    from coterie.metrics import WorkerMetrics, new_registry
+    from coterie_dashboard.probes import probe_routes
+    from coterie_workers.worker import Worker
+
+    with _connected("workers", stop, **rest) as (store, cluster, listen):
+        registry = new_registry()
+        worker = Worker(store, cluster.studies, WorkerMetrics(registry), every * 60)
+        listen(Router(probe_routes(registry, lambda: worker.healthy)))
+        worker.run(stop)
+
+
+@click.command()
+@options.together(options.listening(options.API_PORT), options.secret_file, _servers)
+def serve(secret_file: Path | None, **rest: Any) -> None:
+    """Serve the HTTP API and the web page for a cluster."""
+    stop = stop_on_signals()
+    from coterie.metrics import new_registry
+    from coterie_cli.secret import deployment_secret
+    from coterie_dashboard.app import create_app
+    from coterie_dashboard.backend import Backend
+
+    with _connected("serve", stop, **rest) as (store, cluster, listen):
+        secret = deployment_secret(secret_file)
+        backend = Backend(store, cluster.studies, cluster.sink(secret), secret)
+        listen(create_app(backend, new_registry()))
+        stop.wait()
+
+
+@contextmanager
+def _connected(
+    name: str,
+    stop: threading.Event,
+    *,
+    kafka: str,
+    redis: str,
+    topic_prefix: str,
+    host: str,
+    port: int,
+    token: str | None,
+) -> Iterator[tuple["Store", "Cluster", Callable[["ASGIApp"], None]]]:
+    """Wait for Redis and Kafka, and yield them with a function that starts the HTTP server."""
+    from coterie.store.redis_store import RedisStore
+    from coterie_dashboard.server import Address, serving
+    from coterie_transport.cluster import open_cluster
+    from coterie_transport.connection import Kafka
+
+    address, brokers = Address(host, port, token), Kafka.at(kafka, topic_prefix)
+    with ExitStack() as stack:
+        store = stack.enter_context(closing(RedisStore(redis)))
+        when_available(store.refuse_eviction, stop)
+        cluster = when_available(lambda: stack.enter_context(open_cluster(brokers)), stop)
+
+        def listen(app: "ASGIApp") -> None:
+            click.echo(
+                f"coterie {name} is at {stack.enter_context(serving(app, address))}", err=True
+            )
+
+        yield store, cluster, listen

@@ -1,0 +1,38 @@
+"""Feeds the simulator to the embedded service, and prints the first groups."""
+
+import threading
+from itertools import islice
+
+import polars as pl
+
+from coterie.analysis.archive import read_grouping
+from coterie.events.model import Events
+from coterie.state.facts import Facts
+from coterie_cli.printing import print_groups
+from coterie_dashboard.backend import Backend
+from coterie_replay.campus import Campus
+from coterie_replay.simulator import Simulator
+
+_USERS, _DAYS = 60, 180
+# Three weeks, so that weekly sessions have recurred, and on to a Monday morning.
+_HEAD_START_HOURS = 21 * 24 + 9
+_SECONDS_AN_HOUR = 2
+
+
+def demonstrate(backend: Backend, stop: threading.Event) -> None:
+    study = backend.studies.get(backend.usual_study)
+    hours = Simulator(Campus(_USERS, _DAYS)).hours()
+
+    def feed(records: pl.DataFrame) -> None:
+        backend.sink.write({study: Facts.of(Events(records), backend.secret)})
+
+    feed(pl.concat(islice(hours, _HEAD_START_HOURS)))
+    while not stop.wait(0.2):
+        grouping = read_grouping(backend.store, study, study.settings.method, None)
+        if grouping and grouping.groups:
+            print_groups(grouping)
+            break
+    for records in hours:
+        if stop.wait(_SECONDS_AN_HOUR):
+            return
+        feed(records)

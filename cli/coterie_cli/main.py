@@ -1,0 +1,48 @@
+"""The entry point. Commands import what they need when they run, so --help is quick."""
+
+import logging
+import sys
+
+import click
+
+from coterie.errors import CoterieError
+from coterie.version import __version__
+from coterie_cli import cluster, embedded, offline, operate, replaying
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="coterie")
+def coterie() -> None:
+    """Find social groups in Bluetooth scans and cell-tower or Wi-Fi associations.
+
+    Each option can also be a variable, such as COTERIE_TIMEZONE, or a key in a TOML file given
+    with --config. Try `coterie demo`, or `coterie analyze FILE`.
+    """
+
+
+for command in (
+    embedded.demo,
+    embedded.up,
+    offline.analyze,
+    offline.inspect,
+    offline.simulate,
+    replaying.replay,
+    cluster.stream,
+    cluster.workers,
+    cluster.serve,
+    operate.status,
+    operate.study,
+):
+    coterie.add_command(command)
+
+
+def main() -> None:
+    logging.basicConfig(level=logging.WARNING, format="%(message)s")
+    # It logs each failed attempt to connect; the one failure that matters is raised.
+    logging.getLogger("kafka").setLevel(logging.CRITICAL)
+    try:
+        coterie()
+    except CoterieError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error.filename or 'the system refused'}: {error.strerror}.")

@@ -1,0 +1,108 @@
+"""Commands that operate a running service."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING, Any
+
+import click
+import msgspec
+
+from coterie.settings import Settings
+from coterie_cli import options
+from coterie_cli.printing import print_fields, print_json
+
+if TYPE_CHECKING:
+    from coterie.studies import Studies, Study
+    from coterie_cli.client import Client
+
+_LOCAL = f"http://127.0.0.1:{options.API_PORT}"
+_service = options.together(
+    options.option("--url", default=_LOCAL, help="The service, or kafka://HOST:PORT."),
+    options.token,
+    options.topic_prefix,
+    options.config,
+)
+_name = click.argument("name")
+
+
+@click.command()
+@options.option("--url", default=_LOCAL, help="The service.")
+@options.together(options.study, options.token, options.as_json, options.config)
+def status(url: str, study: str | None, token: str | None, as_json: bool) -> None:
+    """Show a study's clock, digest and the account of its records."""
+    from coterie_cli.client import Client
+
+    with closing(Client(url, token)) as client:
+        answer = client.status(study)
+    if as_json:
+        print_json(answer)
+        return
+    reasons = {f"  {reason}": count for reason, count in answer["rejected"].items()}
+    basics = {name: answer[name] for name in ("study", "clock", "users", "days", "digest")}
+    print_fields(basics | answer["records"] | reasons)
+
+
+@click.group()
+def study() -> None:
+    """Create, change, list and delete studies."""
+
+
+@study.command()
+@options.together(_name, options.settings(), _service)
+def create(name: str, url: str, token: str | None, topic_prefix: str, **settings: Any) -> None:
+    """Create a study."""
+    with _studies(url, token, topic_prefix) as studies:
+        click.echo(_described(studies.create(name, options.given(settings))))
+
+
+@study.command("set")
+@options.together(_name, options.settings(), _service)
+def change(name: str, url: str, token: str | None, topic_prefix: str, **settings: Any) -> None:
+    """Change settings; `none` unsets one. Counts, groups and history follow."""
+    with _studies(url, token, topic_prefix) as studies:
+        click.echo(_described(studies.change(name, options.given(settings))))
+
+
+@study.command("list")
+@options.together(options.as_json, _service)
+def listing(as_json: bool, url: str, token: str | None, topic_prefix: str) -> None:
+    """List the studies, with the settings that are not the default."""
+    with _studies(url, token, topic_prefix) as studies:
+        everything = studies.all()
+    if as_json:
+        print_json({"studies": everything})
+    else:
+        click.echo("\n".join(map(_described, everything)))
+
+
+@study.command()
+@click.confirmation_option(prompt="Delete the study with all its events and results?")
+@options.together(_name, _service)
+def delete(name: str, url: str, token: str | None, topic_prefix: str) -> None:
+    """Delete a study with its events and results. `default` is only emptied."""
+    with _studies(url, token, topic_prefix) as studies:
+        studies.delete(name)
+    click.echo(f"Deleted {name}.")
+
+
+def _described(study: "Study") -> str:
+    own, usual = msgspec.to_builtins(study.settings), msgspec.to_builtins(Settings())
+    changed = (
+        f"{key}={msgspec.json.encode(own[key]).decode()}" for key in own if own[key] != usual[key]
+    )
+    return "  ".join([study.name, *changed])
+
+
+@contextmanager
+def _studies(url: str, token: str | None, topic_prefix: str) -> Iterator["Studies | Client"]:
+    if url.startswith("kafka://"):
+        from coterie_transport.cluster import open_cluster
+        from coterie_transport.connection import Kafka
+
+        with open_cluster(Kafka.at(url, topic_prefix)) as cluster:
+            yield cluster.studies
+    else:
+        from coterie_cli.client import Client
+
+        with closing(Client(url, token)) as client:
+            yield client

@@ -1,0 +1,120 @@
+"""Options that commands share. Each comes from a flag, a COTERIE_* variable or a TOML file."""
+
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, get_args, get_type_hints
+
+import click
+
+from coterie.settings import PRESETS, Settings
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+API_PORT, STREAM_PORT, WORKERS_PORT = 8400, 8401, 8402
+_FLAGS = {"first_day": "from", "last_day": "to"}
+_keys: set[str] = set()
+
+
+def option(flag: str, *aliases: str, **details: Any) -> Callable[[F], F]:
+    key = flag.removeprefix("--").replace("-", "_")
+    variable = details.setdefault("envvar", f"COTERIE_{key.upper()}")
+    _keys.add(variable.removeprefix("COTERIE_").lower())
+    return click.option(flag, *aliases, show_default="default" in details, **details)
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    def decorate(command: F) -> F:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def _load_config(context: click.Context, _: click.Parameter, path: Path | None) -> None:
+    if path is None:
+        return
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except ValueError as error:
+        raise click.BadParameter(f"{path} is not TOML: {error}") from None
+    values = {key.replace("-", "_"): value for key, value in table.items()}
+    if unknown := values.keys() - _keys:
+        raise click.BadParameter(f"{path} has unknown keys: {', '.join(sorted(unknown))}")
+    keys = {str(one.envvar).removeprefix("COTERIE_").lower(): one for one in context.command.params}
+    context.default_map = {
+        str(keys[key].name): ",".join(map(str, value)) if isinstance(value, list) else str(value)
+        for key, value in values.items()
+        if key in keys
+    }
+
+
+def _read_users(context: click.Context, _: click.Parameter, path: str | None) -> object:
+    if path is None or path == "none":
+        return path
+    try:
+        lines = Path(path).read_text(encoding="utf-8-sig").splitlines()
+    except UnicodeDecodeError:
+        raise click.BadParameter(f"{path} is not UTF-8 text") from None
+    return sorted({line.strip() for line in lines} - {""})
+
+
+def settings(*without: str) -> Callable[[F], F]:
+    """An option for each of a study's settings. One that is not given arrives as None."""
+    defaults = Settings()
+    options = [
+        option(
+            f"--{_FLAGS.get(name, name.replace('_', '-'))}",
+            name,
+            metavar={"users": "FILE", "first_day": "DATE", "last_day": "DATE"}.get(name, "X"),
+            callback=_read_users if name == "users" else None,
+            help=get_args(hint)[1].description,
+        )
+        for name, hint in get_type_hints(type(defaults), include_extras=True).items()
+        if name in defaults.__struct_fields__ and name not in without
+    ]
+    preset = option("--preset", type=click.Choice(PRESETS), help="The values of Nguyen et al.")
+    return together(*options, preset)
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def listening(port: int) -> Callable[[F], F]:
+    return together(
+        option("--host", default="127.0.0.1", help="Address to listen on. Others need a token."),
+        option("--port", type=click.IntRange(0, 65535), default=port, help="0 takes a free one."),
+        token,
+    )
+
+
+config = option(
+    "--config",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    is_eager=True,
+    expose_value=False,
+    callback=_load_config,
+    help="A TOML file of options.",
+)
+files = click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+token = option("--token", help="The HTTP token. Prefer the variable: flags show in `ps`.")
+study = option("--study", metavar="NAME", help="The study; `default` if not given.")
+topic_prefix = option("--topic-prefix", default="coterie", help="Prefix of Kafka's topics.")
+secret_file = option(
+    "--secret-file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Where the secret is kept, unless COTERIE_SECRET has it.",
+)
+reading = together(
+    option("--format", help="The files' format, if it is not recognised."),
+    option("--columns", help="A table's columns in order, as time,user,peer; - skips one."),
+    option("--date-order", type=click.Choice(["dmy", "mdy"]), help="For dates like 01/02/2026."),
+    option(
+        "--time-unit",
+        type=click.Choice(["s", "ms", "us", "ns", "spreadsheet"]),
+        help="Of times that are numbers; told by their size if not given.",
+    ),
+)

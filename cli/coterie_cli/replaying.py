@@ -1,0 +1,68 @@
+"""The replay command."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import click
+
+from coterie_cli import options
+
+
+def _speed(context: click.Context, _: click.Parameter, text: str) -> float | None:
+    if text.lower() == "max":
+        return None
+    try:
+        speed = float(text.lower().removesuffix("x"))
+    except ValueError:
+        speed = math.nan
+    if not 0 < speed < math.inf:
+        raise click.BadParameter("give a number above 0, where 1 is real time, or max")
+    return speed
+
+
+@click.command()
+@options.files
+@options.option(
+    "--to",
+    "url",
+    required=True,
+    envvar="COTERIE_URL",
+    help="kafka://HOST:PORT, or a service's http://HOST:PORT.",
+)
+@options.option("--speed", default="max", callback=_speed, help="Times real time, or max.")
+@options.together(options.study, options.settings("first_day", "last_day"), options.reading)
+@options.together(options.token, options.secret_file, options.topic_prefix, options.config)
+def replay(
+    files: tuple[Path, ...],
+    url: str,
+    speed: float | None,
+    study: str | None,
+    token: str | None,
+    secret_file: Path | None,
+    topic_prefix: str,
+    **rest: Any,
+) -> None:
+    """Publish traces in time order, and create their study if need be.
+
+    Exits 0 only when everything is acknowledged. Running it again is harmless.
+    """
+    from coterie.formats.reading import Reading
+    from coterie.formats.source import ReadOptions
+    from coterie.settings import Settings
+    from coterie.studies import DEFAULT_STUDY
+    from coterie_cli.destinations import open_destination
+    from coterie_replay.replay import TimedTrace
+
+    name = study or DEFAULT_STUDY
+    read_options, changes = ReadOptions.split(options.given(rest) | {"study": name})
+    with open_destination(url, token, secret_file, topic_prefix) as destination:
+        held = next(
+            (one.settings for one in destination.studies.all() if one.name == name), Settings()
+        )
+        reading = Reading(files, ReadOptions.of(read_options, held.changed(changes).timezone))
+        with TimedTrace.of(reading) as trace:
+            reading.warn_of_bad_rows()
+            target = destination.studies.ensure(name, changes)
+            trace.publish(lambda events: destination.publish(target, events), speed)
+    click.echo(f"Published {reading.rows - reading.bad_rows:,} rows to study {name}.", err=True)

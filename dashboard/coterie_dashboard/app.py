@@ -1,0 +1,68 @@
+"""The HTTP app, the same for the cluster and the embedded service."""
+
+from functools import partial
+
+from prometheus_client import CollectorRegistry
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+
+from coterie.errors import (
+    CoterieError,
+    InputError,
+    StudyConflictError,
+    UnavailableError,
+    UnknownStudyError,
+)
+from coterie.metrics import ApiMetrics, StudyCollector
+from coterie_dashboard.backend import Backend
+from coterie_dashboard.event_routes import event_routes
+from coterie_dashboard.page import page_route
+from coterie_dashboard.probes import probe_routes
+from coterie_dashboard.result_routes import result_routes
+from coterie_dashboard.study_metrics import fill_gauges
+from coterie_dashboard.study_routes import study_routes
+
+_STATUSES: dict[type[Exception], int] = {
+    UnknownStudyError: 404,
+    StudyConflictError: 409,
+    InputError: 400,
+    ClientDisconnect: 400,
+    UnavailableError: 503,
+    CoterieError: 500,
+}
+
+
+def create_app(backend: Backend, registry: CollectorRegistry) -> Starlette:
+    registry.register(StudyCollector(partial(fill_gauges, backend)))
+    return Starlette(
+        routes=[
+            *event_routes(backend, ApiMetrics(registry)),
+            *result_routes(backend),
+            *study_routes(backend.studies),
+            *probe_routes(registry, partial(_healthy, backend)),
+            page_route(backend),
+        ],
+        exception_handlers={
+            HTTPException: partial(_error, 500),
+            **{kind: partial(_error, status) for kind, status in _STATUSES.items()},
+        },
+    )
+
+
+def _healthy(backend: Backend) -> bool:
+    try:
+        backend.store.read("health", [])
+        backend.studies.records()
+    except UnavailableError:
+        return False
+    return True
+
+
+def _error(status: int, request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return JSONResponse({"error": error.detail}, error.status_code, error.headers)
+    return JSONResponse(
+        {"error": str(error)}, status, {"Retry-After": "5"} if status == 503 else {}
+    )

@@ -1,0 +1,37 @@
+"""Fills the metrics that come from the store."""
+
+import msgspec
+
+from coterie.analysis.archive import read_grouping, read_predictions
+from coterie.errors import UnavailableError
+from coterie.metrics import StudyGauges
+from coterie.studies import Study
+from coterie_dashboard.backend import Backend
+
+
+def fill_gauges(backend: Backend, gauges: StudyGauges) -> None:
+    try:
+        for study in backend.studies.all(fresh=False):
+            _fill_study(backend, study, gauges)
+    except UnavailableError:
+        gauges.store_up.add_metric([], 0)
+    else:
+        gauges.store_up.add_metric([], 1)
+
+
+def _fill_study(backend: Backend, study: Study, gauges: StudyGauges) -> None:
+    status, name = backend.statuses.status(study), study.name
+    outcomes = msgspec.structs.asdict(status.records)
+    gauges.received.add_metric([name], outcomes.pop("received"))
+    for outcome, count in outcomes.items():
+        gauges.records.add_metric([name, outcome], count)
+    for reason, count in status.rejected.items():
+        gauges.rejected.add_metric([name, reason], count)
+    gauges.users.add_metric([name], status.users)
+    if status.clock:
+        gauges.clock.add_metric([name], status.clock.timestamp())
+    for method in study.settings.methods:
+        if grouping := read_grouping(backend.store, study, method, None):
+            gauges.groups.add_metric([name, method], len(grouping.groups))
+    if predictions := read_predictions(backend.store, study):
+        gauges.predicted.add_metric([name], len(predictions.predictions))

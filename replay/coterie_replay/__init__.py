@@ -1,0 +1,1 @@
+"""Replays traces in time order, and simulates them."""

@@ -1,0 +1,64 @@
+"""Puts any amount of records, from any number of unsorted files, in order of time."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import IO
+
+import polars as pl
+
+from coterie.events.model import RECORDS
+
+_RUN_ROWS = 1_000_000
+_BLOCK_ROWS = 16_384
+_CHUNK_ROWS = 250_000
+
+
+@dataclass(frozen=True, order=True)
+class _Block:
+    first_time: int
+    position: int
+    size: int
+
+
+class TimeOrder:
+    """An external merge sort. Memory holds one run while adding, and a block of each run after."""
+
+    def __init__(self, scratch: IO[bytes], run_rows: int = _RUN_ROWS) -> None:
+        self._scratch = scratch
+        self._run_rows = run_rows
+        self._waiting: list[pl.DataFrame] = []
+        self._blocks: list[_Block] = []
+        self.size = 0
+
+    def add(self, records: pl.DataFrame) -> None:
+        self._waiting.append(records)
+        self.size += records.height
+        if sum(part.height for part in self._waiting) >= self._run_rows:
+            self._spill()
+
+    def chunks(self) -> Iterator[pl.DataFrame]:
+        self._spill()
+        blocks = sorted(self._blocks)
+        held, fresh_rows = [RECORDS.to_frame()], 0
+        for block, following in zip(blocks, [*blocks[1:], None], strict=False):
+            self._scratch.seek(block.position)
+            held.append(pl.read_ipc(io.BytesIO(self._scratch.read(block.size))))
+            fresh_rows += held[-1].height
+            if following is None or fresh_rows >= min(_CHUNK_ROWS, self._run_rows):
+                records = pl.concat(held).sort("time")
+                # No unread block has anything earlier than the next one's first time.
+                ready = (records["time"] <= following.first_time).sum() if following else None
+                yield from records[:ready].iter_slices(2 * _CHUNK_ROWS)
+                held, fresh_rows = [records[ready:]], 0
+
+    def _spill(self) -> None:
+        run = pl.concat([RECORDS.to_frame(), *self._waiting]).sort("time")
+        self._waiting = []
+        for rows in run.iter_slices(min(_BLOCK_ROWS, self._run_rows)):
+            packed = io.BytesIO()
+            rows.write_ipc(packed, compression="lz4", compat_level=pl.CompatLevel.oldest())
+            position = self._scratch.tell()
+            self._blocks.append(
+                _Block(rows["time"][0], position, self._scratch.write(packed.getvalue()))
+            )

@@ -1,0 +1,123 @@
+"""What the phones of a simulated campus record: Bluetooth scans and tower associations."""
+
+from collections.abc import Iterator
+from datetime import date
+
+import numpy as np
+import polars as pl
+
+from coterie.events.model import NO_END, NO_RSSI, RECORDS
+from coterie.localtime import day_number
+from coterie.methods.arrays import Bools, Ints
+from coterie.settings import DAY
+from coterie_replay.campus import Campus
+
+FIRST_DAY = date(2026, 1, 5)
+"""A Monday. The campus keeps UTC."""
+
+_TICK = 300
+_TICKS = DAY // _TICK
+_TICKS_AN_HOUR = 3600 // _TICK
+_USERS_PER_DORM, _USERS_PER_CANTEEN = 25, 150
+_LOOKS_PER_SCAN = 4
+_ABSENT, _PHONE_OFF, _MISSED_SCAN, _MISSED_DEVICE = 0.08, 0.03, 0.15, 0.2
+_PASSER_BY, _BYSTANDER, _FAR_TOWER = 0.03, 0.1, 0.02
+
+
+class Simulator:
+    """The same campus always gives the same records."""
+
+    def __init__(self, campus: Campus) -> None:
+        self._campus = campus
+        users, random = campus.users, np.random.default_rng([campus.seed, 0])
+        dorms = [f"dorm-{number}" for number in range(-(-users // _USERS_PER_DORM))]
+        canteens = [f"canteen-{number}" for number in range(-(-users // _USERS_PER_CANTEEN))]
+        places = list(dict.fromkeys([*dorms, *canteens, *(group.place for group in campus.groups)]))
+        self._place_number = {place: number for number, place in enumerate(places)}
+        self._places, self._names = pl.Series("place", places), pl.Series("user", campus.names)
+        self._dorms, self._canteens = len(dorms), len(canteens)
+        self._home = random.permutation(users) % len(dorms)
+        # Phones do not scan in step.
+        self._phase = random.integers(0, 60, users)
+
+    def hours(self) -> Iterator[pl.DataFrame]:
+        """The records of each hour, in order of time."""
+        for day in range(self._campus.days):
+            random = np.random.default_rng([self._campus.seed, 1, day])
+            where = self._whereabouts(day, random)
+            switched_on = random.random(self._campus.users) >= _PHONE_OFF
+            # A phone logs its tower on every move, and every quarter of an hour.
+            logs = (np.diff(where, axis=0, prepend=-1) != 0) | (np.arange(_TICKS) % 3 == 0)[:, None]
+            for first in range(0, _TICKS, _TICKS_AN_HOUR):
+                hour = slice(first, first + _TICKS_AN_HOUR)
+                start = (day_number(FIRST_DAY) + day) * DAY + first * _TICK
+                scans = self._scans(where[hour], switched_on, start, random)
+                towers = self._associations(where[hour], logs[hour] & switched_on, start, random)
+                records = pl.concat([scans, towers], how="diagonal").with_columns(
+                    pl.col("rssi").fill_null(NO_RSSI), end=NO_END
+                )
+                yield (
+                    records.select(RECORDS.names()).cast(RECORDS).sort("time", maintain_order=True)
+                )
+
+    def _whereabouts(self, day: int, random: np.random.Generator) -> Ints:
+        """The place of each user, a row for each tick."""
+        users, minute = self._campus.users, np.arange(_TICKS)[:, None] * (_TICK // 60)
+        where = np.tile(self._home.astype(np.int32), (_TICKS, 1))
+        meeting = [group for group in self._campus.on(day) if day % 7 in group.weekdays]
+        # Teams come first, so that a lecture or a coffee takes people out of the office.
+        for group in sorted(meeting, key=lambda group: group.kind != "team"):
+            present = group.members[random.random(len(group.members)) >= _ABSENT]
+            early, late = random.normal(0, 20 if group.kind == "team" else 0, (2, len(present)))
+            there = (minute >= group.start + early) & (minute < group.end + late)
+            where[:, present] = np.where(there, self._place_number[group.place], where[:, present])
+        lunch = random.uniform(705, 795, users)
+        eating = (minute >= lunch) & (minute < lunch + 30) & (random.random(users) < 0.6)
+        canteen = self._dorms + random.integers(0, self._canteens, users)
+        return np.where(eating, canteen, where)
+
+    def _scans(
+        self, where: Ints, switched_on: Bools, start: int, random: np.random.Generator
+    ) -> pl.DataFrame:
+        """At home people are in their own rooms, and see no one."""
+        tick, user = np.nonzero((where >= self._dorms) & switched_on)
+        room = tick * len(self._places) + where[tick, user]
+        order = np.argsort(room, kind="stable")
+        tick, user, room = tick[order], user[order], room[order]
+        first, stop = np.searchsorted(room, room), np.searchsorted(room, room, "right")
+        scanning = np.flatnonzero(random.random(len(user)) >= _MISSED_SCAN)
+        look = np.repeat(scanning, _LOOKS_PER_SCAN)
+        look = look[random.random(len(look)) >= _MISSED_DEVICE]
+        passing = scanning[random.random(len(scanning)) < _PASSER_BY]
+        scan = np.concatenate([look, passing])
+        peer = user[
+            np.concatenate(
+                [random.integers(first[look], stop[look]), random.choice(len(user), len(passing))]
+            )
+        ]
+        scan, peer = np.divmod(np.unique(scan * len(self._names) + peer), len(self._names))
+        scan, peer = scan[user[scan] != peer], peer[user[scan] != peer]
+        crowded = scanning[random.random(len(scanning)) < _BYSTANDER]
+        strangers = ["02:" + random.bytes(5).hex(":") for _ in crowded]
+        empty = np.setdiff1d(scanning, np.concatenate([scan, crowded]))
+        peers = pl.concat(
+            [self._names[peer], pl.Series([*strangers, *[None] * len(empty)], dtype=pl.String)]
+        )
+        scan = np.concatenate([scan, crowded, empty])
+        rssi = np.clip(random.normal(-70, 9, len(scan)), -100, -35).astype(np.int8)
+        return self._rows(start, tick[scan], user[scan]).with_columns(
+            scan=True, peer=peers, rssi=pl.when(peers.is_not_null()).then(pl.Series(rssi))
+        )
+
+    def _associations(
+        self, where: Ints, logs: Bools, start: int, random: np.random.Generator
+    ) -> pl.DataFrame:
+        tick, user = np.nonzero(logs)
+        strays = random.random(len(user)) < _FAR_TOWER
+        tower = (where[tick, user] + strays * random.integers(1, 4, len(user))) % len(self._places)
+        return self._rows(start, tick, user).with_columns(scan=False, place=self._places[tower])
+
+    def _rows(self, start: int, tick: Ints, user: Ints) -> pl.DataFrame:
+        return pl.DataFrame(
+            {"time": start + tick * _TICK + self._phase[user], "user": self._names[user]}
+        )

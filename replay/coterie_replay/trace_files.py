@@ -1,0 +1,55 @@
+"""Writes a simulated trace and its truth to a folder."""
+
+from datetime import timedelta
+from pathlib import Path
+
+import msgspec
+import polars as pl
+from tqdm import tqdm
+
+from coterie.events.model import NO_RSSI
+from coterie_replay.campus import Campus
+from coterie_replay.simulator import FIRST_DAY, Simulator
+
+
+def write_trace(campus: Campus, folder: Path) -> None:
+    """Write scans.csv, associations.csv, truth.json, and truth.csv with the last day's teams."""
+    folder.mkdir(parents=True, exist_ok=True)
+    hours = tqdm(Simulator(campus).hours(), total=24 * campus.days, unit=" hours", disable=None)
+    rssi = pl.when(pl.col("rssi") != NO_RSSI).then("rssi")
+    with (
+        (folder / "scans.csv").open("wb") as scans,
+        (folder / "associations.csv").open("wb") as towers,
+    ):
+        for hour, records in enumerate(hours):
+            seen = records.filter("scan").select("time", "user", "peer", rssi)
+            seen.write_csv(scans, include_header=hour == 0)
+            placed = records.filter(~pl.col("scan")).select("time", "user", "place")
+            placed.write_csv(towers, include_header=hour == 0)
+    (folder / "truth.json").write_bytes(msgspec.json.format(msgspec.json.encode(_truth(campus))))
+    names, teams = campus.names, campus.on(campus.days - 1, "team")
+    labels = sorted((names[user], team.id) for team in teams for user in team.members)
+    pl.DataFrame(labels, ["user", "group"], orient="row").write_csv(folder / "truth.csv")
+
+
+def _truth(campus: Campus) -> dict[str, object]:
+    names = campus.names
+    return {
+        "simulated": True,
+        "seed": campus.seed,
+        "groups": [
+            {
+                "id": group.id,
+                "kind": group.kind,
+                "members": [names[user] for user in group.members],
+                "place": group.place,
+                "first_day": FIRST_DAY + timedelta(group.first_day),
+                "last_day": FIRST_DAY
+                + timedelta(campus.days - 1 if group.last_day is None else group.last_day),
+            }
+            for group in campus.groups
+        ],
+        "changes": [
+            {**vars(change), "day": FIRST_DAY + timedelta(change.day)} for change in campus.changes
+        ],
+    }
