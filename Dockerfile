@@ -1,0 +1,7 @@
+FROM python:3.13-slim
+RUN --mount=type=bind,target=/source \
+    pip install --no-cache-dir -c /source/constraints.txt /source \
+    && useradd --create-home coterie
+USER coterie
+WORKDIR /home/coterie
+ENTRYPOINT ["coterie"]

@@ -1,0 +1,50 @@
+PYTHON ?= python3
+BIN := .venv/bin
+export PATH := $(CURDIR)/.tools/conda/bin:$(PATH)
+
+.PHONY: demo stack test lint bench servers
+
+demo: .venv/installed
+	$(BIN)/coterie demo $(ARGS)
+
+stack: .venv/installed servers
+	PYTHONPATH=deploy $(BIN)/python -m coterie_stack $(ARGS)
+
+test: lint servers
+	deploy/install-tools.sh prometheus docker-compose chromium
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/installed servers
+	PYTHONPATH=deploy $(BIN)/python benchmarks/ingest.py $(ARGS)
+
+servers: .tools/kafka
+	deploy/install-tools.sh java redis-server
+
+# For docker-compose.yml: this machine's secret, so that replay from here matches, and a new token.
+.env: | .venv/installed
+	umask 077 && $(BIN)/python -c 'import coterie, secrets; \
+		print(f"COTERIE_SECRET={coterie.Secret().text}\nCOTERIE_TOKEN={secrets.token_hex(24)}")' > $@
+
+.tools/kafka: deploy/coterie_stack/pom.xml
+	deploy/install-tools.sh java mvn
+	rm -rf $@ $@.new
+	mvn -q -B -f $< dependency:copy-dependencies -DoutputDirectory=$(CURDIR)/$@.new
+	mv $@.new $@
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Coterie needs Python 3.11 or later. Try: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install -q -c constraints.txt -e .
+	touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install -q -c constraints.txt -e '.[dev]'
+	touch $@ .venv/installed

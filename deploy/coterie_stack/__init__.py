@@ -1,0 +1,1 @@
+"""Runs Kafka, Redis and the services as local processes: for `make stack`, tests and benchmarks."""

@@ -1,0 +1,89 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+import pytest
+
+from coterie_dashboard.server import Address
+from coterie_stack.process import Process, environment, free_port, listens
+from coterie_stack.services import COTERIE
+from deployments import eventually
+from samples import MONDAY, SECRET, scan
+
+ROOT = Path(__file__).parents[2]
+TOKEN = "a token for the tests only"
+
+
+@pytest.fixture(scope="module")
+def compose():
+    command = ["docker-compose", "--env-file", "/dev/null", "config", "--format", "json"]
+    variables = environment({"COTERIE_TOKEN": TOKEN, "COTERIE_SECRET": SECRET.text})
+    return json.loads(subprocess.check_output(command, cwd=ROOT, env=variables))["services"]
+
+
+def test_every_container_is_checked_restarted_and_reachable_from_loopback_only(compose):
+    assert compose.keys() == {"kafka", "redis", "serve", "stream", "workers"}
+    for service in compose.values():
+        assert service["healthcheck"]["test"]
+        assert service["restart"] == "unless-stopped"
+        assert all(port["host_ip"] == "127.0.0.1" for port in service.get("ports", []))
+    assert all(compose[name]["volumes"] for name in ("kafka", "redis"))
+    assert "--appendonly yes" in " ".join(compose["redis"]["command"])
+
+
+def test_the_compose_files_commands_run_as_local_processes(compose, deployment):
+    def local(name):
+        variables = dict(compose[name]["environment"])
+        # The container's own address must pass; here the server stays on loopback.
+        Address(variables["COTERIE_HOST"], 0, variables["COTERIE_TOKEN"])
+        assert variables["COTERIE_PORT"] == str(compose[name]["ports"][0]["target"])
+        inside = variables["COTERIE_KAFKA"].replace("kafka://", "INSIDE://")
+        assert inside in compose["kafka"]["environment"]["KAFKA_ADVERTISED_LISTENERS"]
+        variables |= deployment.variables | {
+            "COTERIE_HOST": "127.0.0.1",
+            "COTERIE_PORT": str(free_port()),
+        }
+        check = [sys.executable, *compose[name]["healthcheck"]["test"][2:]]
+
+        def healthy():
+            return (
+                subprocess.run(check, env=environment(variables), capture_output=True).returncode
+                == 0
+            )
+
+        command = [*COTERIE, *compose[name]["command"]]
+        process = Process(command, deployment.folder / f"{name}.log", healthy, variables)
+        return deployment.enter_context(process), variables["COTERIE_PORT"]
+
+    running = [local(name) for name in ("serve", "stream", "workers")]
+    for process, _ in running:
+        process.wait_until_ready()
+    url, headers = f"http://127.0.0.1:{running[0][1]}/api", {"Authorization": f"Bearer {TOKEN}"}
+    httpx.post(f"{url}/events", json=scan("a", MONDAY, "b"), headers=headers).raise_for_status()
+    eventually(lambda: httpx.get(f"{url}/groups", headers=headers).json()["noise"] == ["a"])
+    assert [process.stop() for process, _ in running] == [0, 0, 0]
+
+
+def test_prometheus_scrapes_every_service(cluster, tmp_path):
+    jobs = [
+        {"job_name": name, "static_configs": [{"targets": [service.url.removeprefix("http://")]}]}
+        for name, service in cluster.services.items()
+    ]
+    config = {"global": {"scrape_interval": "2s"}, "scrape_configs": jobs}
+    (tmp_path / "prometheus.yml").write_text(json.dumps(config))
+    port = free_port()
+    command = ["prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=data"]
+    command += [f"--web.listen-address=127.0.0.1:{port}"]
+
+    def jobs_with_metrics():
+        query = {"query": 'count by (job) ({__name__=~"coterie_.+"})'}
+        answer = httpx.get(f"http://127.0.0.1:{port}/api/v1/query", params=query)
+        return answer.is_success and {
+            row["metric"]["job"] for row in answer.json()["data"]["result"]
+        }
+
+    with Process(command, tmp_path / "prometheus.log", lambda: listens(port)) as prometheus:
+        prometheus.wait_until_ready()
+        eventually(lambda: jobs_with_metrics() == cluster.services.keys(), 60)

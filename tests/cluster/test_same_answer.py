@@ -1,0 +1,82 @@
+"""The state and its history are a function of the set of events."""
+
+import pytest
+
+import coterie
+from coterie.settings import Settings
+from coterie_replay.campus import Campus
+from coterie_replay.trace_files import write_trace
+from deployments import run
+from samples import SECRET, facts_of, member_sets, simulated
+
+METHODS = Settings().methods
+SETTINGS = {"window": "22", "timezone": "Europe/Paris"}
+FLAGS = [text for name, value in SETTINGS.items() for text in (f"--{name}", value)]
+
+
+@pytest.fixture(scope="module")
+def trace(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("campus")
+    write_trace(Campus(40, 26), folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def size(trace):
+    found = coterie.inspect(trace)
+    return found.sightings + found.associations
+
+
+def outcome(service, study, received):
+    return {
+        "digest": service.settled(study, received)["digest"],
+        "history": [service.get("history", study=study, method=m)["days"] for m in METHODS],
+        "groups": [service.get("groups", study=study, method=m)["groups"] for m in METHODS],
+        "predictions": service.get("predictions", study=study)["predictions"],
+    }
+
+
+@pytest.fixture(scope="module")
+def expected(cluster, trace, size):
+    cluster.replay(trace, "--study", "plain", *FLAGS)
+    found = outcome(cluster, "plain", size)
+    assert all([*found["groups"], found["predictions"]])
+    assert all(len(days) >= 25 for days in found["history"])
+    return found
+
+
+def test_the_library_agrees_with_the_cluster(trace, expected):
+    for method, groups in zip(METHODS, expected["groups"], strict=True):
+        found = coterie.analyze(trace, method=method, secret=SECRET, **SETTINGS)
+        assert (found.digest, member_sets(found.groups)) == (
+            expected["digest"],
+            member_sets(groups),
+        )
+
+
+def test_the_embedded_service_agrees_with_the_cluster(embedded, trace, size, expected):
+    embedded.replay(trace, "--study", "same", *FLAGS)
+    assert outcome(embedded, "same", size) == expected
+
+
+def test_shuffled_events_change_nothing(cluster, size, expected):
+    """Replay would sort them, so they are published directly."""
+    connection = cluster.connect()
+    study, sink = connection.studies.create("shuffled", SETTINGS), connection.sink(SECRET)
+    for chunk in simulated(40, 26).sample(fraction=1, shuffle=True, seed=0).iter_slices(20_000):
+        sink.write({study: facts_of(chunk)})
+    assert outcome(cluster, "shuffled", size) == expected
+
+
+def test_a_second_replay_over_http_changes_nothing(cluster, trace, size, expected):
+    cluster.replay(trace, "--study", "twice", *FLAGS)
+    run("replay", trace, "--study", "twice", "--to", cluster.url)
+    assert outcome(cluster, "twice", 2 * size) == expected
+    assert cluster.get("status", study="twice")["records"]["duplicate"] == size
+
+
+def test_scans_first_and_associations_afterwards_change_nothing(cluster, trace, size, expected):
+    cluster.replay(trace / "scans.csv", "--study", "apart", *FLAGS)
+    cluster.settled("apart", coterie.inspect(trace / "scans.csv").sightings)
+    cluster.replay(trace / "associations.csv", "--study", "apart")
+    assert outcome(cluster, "apart", size) == expected

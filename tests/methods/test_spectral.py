@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+from scipy import linalg, sparse
+from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score
+
+from coterie.methods import spectral
+from coterie.methods.arrays import NOISE, groups_of
+from coterie.methods.spectral import spectral_clustering
+
+
+def cliques(*sizes):
+    return sparse.csr_array(linalg.block_diag(*(np.ones((n, n)) - np.eye(n) for n in sizes)))
+
+
+@pytest.mark.parametrize("dense_users", [0, 1000], ids=["lanczos", "dense"])
+def test_it_agrees_with_the_textbook_steps(monkeypatch, dense_users):
+    monkeypatch.setattr(spectral, "_DENSE_USERS", dense_users)
+    noise = np.triu(np.random.default_rng(0).exponential(2, (90, 90)), 1)
+    weights = 1.5 * cliques(20, 30, 40).toarray() + noise + noise.T
+    scale = np.diag(weights.sum(axis=1) ** -0.5)
+    points = np.linalg.eigh(np.eye(90) - scale @ weights @ scale)[1][:, :3]
+    points /= np.linalg.norm(points, axis=1, keepdims=True)
+    expected = KMeans(3, n_init=10, random_state=0).fit_predict(points)
+    assert adjusted_rand_score(spectral_clustering(sparse.csr_array(weights), 3, 0), expected) == 1
+
+
+def test_isolated_users_and_the_smallest_of_too_many_components_are_noise():
+    labels = spectral_clustering(cliques(2, 4, 1, 3), 2, 0)
+    assert np.flatnonzero(labels == NOISE).tolist() == [0, 1, 6]
+    assert sorted(group.tolist() for group in groups_of(labels)) == [[2, 3, 4, 5], [7, 8, 9]]
+
+
+def test_no_similarity_or_too_large_a_k_gives_no_groups():
+    assert groups_of(spectral_clustering(cliques(1, 1), 2, 0)) == []
+    assert groups_of(spectral_clustering(cliques(3), 10, 0)) == []

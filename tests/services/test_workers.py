@@ -1,0 +1,124 @@
+import threading
+from datetime import date
+
+import polars as pl
+import pytest
+
+from coterie.analysis.analyst import Analyst
+from coterie.analysis.archive import read_grouping, read_history, read_predictions
+from coterie.analysis.period import Periods
+from coterie.metrics import WorkerMetrics, new_registry
+from coterie.settings import DAY
+from coterie.state.ingest import StoreSink
+from coterie.state.memory import MemoryState
+from coterie.store.transaction import ConflictError
+from coterie.studies import StoredStudies
+from coterie_workers.refresh import Refresh
+from coterie_workers.schedule import Schedule
+from coterie_workers.worker import Worker
+from samples import facts, facts_of, member_sets, scan, simulated
+
+RECORDS = simulated(30, 24)
+START = RECORDS["time"][0] // DAY * DAY
+DAY_OF = (pl.col("time") - START) // DAY
+
+
+class Bench:
+    def __init__(self, store, name, **settings):
+        self.store, self.studies, self.registry = store, StoredStudies(store), new_registry()
+        self.study = self.studies.create(name, settings)
+        self.metrics = WorkerMetrics(self.registry)
+        self.worker = Worker(store, self.studies, self.metrics)
+
+    def feed(self, records):
+        StoreSink(self.store).write({self.study: facts_of(records)})
+        return self.work()
+
+    def work(self):
+        # The second round finds the data quiet.
+        for _ in range(2):
+            self.worker.round(threading.Event())
+        return self
+
+    def groups(self, day=None, method="auto"):
+        return read_grouping(self.store, self.study, method, day)
+
+    def results(self):
+        history = {m: read_history(self.store, self.study, m) for m in self.study.settings.methods}
+        present = [self.groups(method=method).groups for method in history]
+        return history, present, read_predictions(self.store, self.study).predictions
+
+    def runs(self):
+        return self.registry.get_sample_value("coterie_worker_job_seconds_count", {"task": "auto"})
+
+
+def test_a_crawl_a_rush_and_late_arrivals_end_in_the_same_results(store):
+    rush = Bench(store, "rush", window=22).feed(RECORDS).results()
+    assert len(rush[0]["auto"]) == 23
+    assert all(rush[1])
+    assert len(rush[2]) == 30
+    crawl = Bench(store, "crawl", window=22)
+    for chunk in RECORDS.iter_slices(RECORDS.height // 17):
+        crawl.feed(chunk)
+    assert crawl.results() == rush
+    late, straggler = Bench(store, "late", window=22), (pl.col("user") == "u07") | (DAY_OF == 2)
+    assert late.feed(RECORDS.filter(~straggler)).results() != rush
+    assert late.feed(RECORDS.filter(straggler)).results() == rush
+
+
+def test_rolling_windows_equal_windows_made_from_nothing(store):
+    bench = Bench(store, "s", window=5, hours="9-18", days_of_week="mon-thu").feed(RECORDS)
+    state = MemoryState.of([facts_of(RECORDS)], bench.study.settings)
+    fresh = Analyst(bench.study)
+    window = fresh.window(state, Periods(state, bench.study.settings).ending_on(START // DAY + 15))
+    expected, stored = fresh.grouping(window, "auto", []), bench.groups(date(2026, 1, 20))
+    assert (stored.first_day, stored.provisional) == (date(2026, 1, 16), False)
+    assert (stored.digest, member_sets(stored.groups)) == (
+        expected.digest,
+        member_sets(expected.groups),
+    )
+
+
+def test_a_late_event_reruns_only_the_days_whose_window_holds_it(store):
+    bench = Bench(store, "s", window=3).feed(RECORDS)
+    before, digests = bench.runs(), [bench.groups(date(2026, 1, n)).digest for n in range(5, 15)]
+    assert bench.work().runs() == before
+    StoreSink(store).write({bench.study: facts([scan("u01", START + 3 * DAY + 7, "u02")])})
+    assert bench.work().runs() == before + 3 + 1
+    changed = [bench.groups(date(2026, 1, 5 + n)).digest != old for n, old in enumerate(digests)]
+    assert [n for n, differs in enumerate(changed) if differs] == [3, 4, 5]
+
+
+def test_a_group_keeps_its_id_from_day_to_day(store):
+    bench = Bench(store, "s").feed(RECORDS.filter(DAY_OF < 9))
+    assert [g.id for g in bench.groups(date(2026, 1, 9)).groups] == [
+        g.id for g in bench.groups().groups
+    ]
+
+
+def test_a_stale_pass_cannot_overwrite_a_newer_one(store):
+    bench = Bench(store, "s")
+    StoreSink(store).write({bench.study: facts_of(RECORDS.filter(DAY_OF < 2))})
+    stale = Refresh(store, Analyst(bench.study), bench.metrics)
+    newer = bench.feed(RECORDS.filter(DAY_OF < 4)).results()
+    with pytest.raises(ConflictError):
+        list(stale.steps())
+    assert bench.results() == newer
+
+
+def test_deleting_a_study_erases_its_results(store):
+    bench = Bench(store, "s").feed(RECORDS.filter(DAY_OF < 3))
+    bench.studies.delete("s")
+    bench.work()
+    left = store._db.execute("SELECT name FROM blocks WHERE space = 'results-s'").fetchall()
+    assert left == [("index",)]
+
+
+def test_a_pass_is_due_by_event_time_or_when_the_data_goes_quiet():
+    schedule = Schedule(900)
+    assert schedule.due("a", 0, now=0)
+    assert not schedule.due("b", 899, now=1)
+    assert schedule.due("c", 900, now=2)
+    assert not schedule.due("d", 901, now=3)
+    assert schedule.due("d", 901, now=4)
+    assert schedule.due("e", 901, now=100)
