@@ -7,9 +7,8 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from coterie.analysis.period import Periods
 from coterie.analysis.results import Grouping
-from coterie.errors import InputError
+from coterie.analysis.subject import Subject
 from coterie.events.model import association_count, sighting_count
 from coterie.formats.reading import BadRow, Reading, Trace
 from coterie.formats.source import ReadOptions
@@ -68,26 +67,18 @@ def analyze(*traces: Trace, secret: Secret | None = None, **options: Any) -> Gro
     addresses become pseudonyms under `secret`, by default the one that the services use.
     Raises InputError for a bad file or option, and logs a warning for rejected rows.
     """
-    # scikit-learn takes a second to import, which `inspect` should not pay.
-    from coterie.analysis.analyst import Analyst
-
-    state, study = load(traces, options, secret)
-    analyst = Analyst(study)
-    window = analyst.window(state, Periods(state, study.settings).current())
-    if not window.names:
-        raise InputError("No events are left within the chosen days, hours and users.")
-    grouping = analyst.grouping(window, study.settings.method, [], state.digest)
-    return msgspec.structs.replace(grouping, provisional=False)
+    subject = load(traces, options, secret)
+    method, digest = subject.settings.method, subject.state.digest
+    grouping = subject.analyst.grouping(subject.window, method, [], digest)
+    return msgspec.structs.replace(grouping, provisional=False, changes=[])
 
 
-def load(
-    traces: Sequence[Trace], options: dict[str, Any], secret: Secret | None
-) -> tuple[MemoryState, Study]:
+def load(traces: Sequence[Trace], options: dict[str, Any], secret: Secret | None = None) -> Subject:
     reading, settings = open_traces(traces, options)
     secret = secret or Secret()
     state = MemoryState.of((Facts.of(events, secret) for events in reading), settings)
     reading.warn_of_bad_rows()
-    return state, Study(reading.options.study or DEFAULT_STUDY, settings)
+    return Subject(state, Study(reading.options.study or DEFAULT_STUDY, settings))
 
 
 def open_traces(traces: Sequence[Trace], options: dict[str, Any]) -> tuple[Reading, Settings]:

@@ -96,6 +96,11 @@ class StudyGauges:
         self.clock = _gauge("clock_timestamp_seconds", "The study's clock.", "study")
         self.groups = _gauge("groups", "Groups at present.", "study", "method")
         self.predicted = _gauge("predicted_users", "Users with a prediction at present.", "study")
+        self.accuracy = _gauge(
+            "prediction_score_ratio",
+            "Coverage and accuracy over the window's closed slots, `lead` slots ahead.",
+            *("study", "model", "lead", "measure"),
+        )
 
 
 class StudyCollector(Collector):

@@ -1,7 +1,6 @@
 """A study's settings. Each field is also a flag, a COTERIE_* variable and a TOML key."""
 
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from datetime import date
 from typing import Annotated, Any, Literal, Self, get_args
 from zoneinfo import ZoneInfo
@@ -10,14 +9,29 @@ import msgspec
 from msgspec import Meta
 
 from coterie.errors import InputError
+from coterie.setting_texts import WEEKDAYS, parsed
 
-Method = Literal["auto", "etcs-spectral", "socialdbc"]
+Method = Literal[
+    "auto", "ers-spectral", "etcs-spectral", "eigenbehavior-spectral", "ers-som", "socialdbc"
+]
 METHODS: tuple[Method, ...] = get_args(Method)
-WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 DAY = 86_400
 
 Positive = Annotated[int, Meta(ge=1)]
 Share = Annotated[float, Meta(ge=0, lt=1)]
+
+
+class Activity(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """SocialDBC's settings at one kind of place. Those left out keep their usual value."""
+
+    slot: Annotated[int, Meta(gt=0, multiple_of=900)] | None = None
+    min_stay: Annotated[int, Meta(ge=0)] | None = None
+    epsilon: Share | None = None
+    min_joint_visits: Positive | None = None
+
+    def __post_init__(self) -> None:
+        if self.slot and DAY % self.slot:
+            raise ValueError("an activity's slot must divide a day")
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -43,18 +57,44 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         int, Meta(ge=1, le=DAY, description="Longest that an association with no end lasts.")
     ] = 1800
     min_rssi: Annotated[
-        Annotated[int, Meta(ge=-127, le=0)] | None,
+        Annotated[int, Meta(ge=-127, le=-1)] | None,
         Meta(description="Weakest sighting that counts, in dBm."),
     ] = None
+    min_sightings: Annotated[
+        Positive | None, Meta(description="Drop users with fewer sightings in the whole trace.")
+    ] = None
+    min_associations: Annotated[
+        Positive | None, Meta(description="Drop users with fewer associations in the whole trace.")
+    ] = None
+    min_days: Annotated[
+        Positive | None, Meta(description="Drop users who report on fewer days of the whole trace.")
+    ] = None
+    max_absent_days: Annotated[
+        Annotated[int, Meta(ge=0)] | None,
+        Meta(description="Drop users with no sighting on more of the window's days."),
+    ] = None
     min_share: Annotated[
-        Share, Meta(description="Share of a slot that a stay must exceed to be a visit.")
+        Share, Meta(description="Share of a slot that a place must exceed to be the user's.")
     ] = 0.3
+    pooling: Annotated[
+        Literal["sessions", "visits", "places"],
+        Meta(description="SocialDBC: compare users by sessions, all visits, or places alone."),
+    ] = "sessions"
+    places: Annotated[
+        dict[str, str] | None, Meta(description="SocialDBC: a table of place,activity.")
+    ] = None
+    activities: Annotated[
+        dict[str, Activity] | None,
+        Meta(description="SocialDBC: settings by activity, as break:slot=15m,min_stay=5m;lab:..."),
+    ] = None
     epsilon: Annotated[
-        Share, Meta(description="SocialDBC: greatest Jaccard distance within a group.")
-    ] = 0.5
+        Share | None,
+        Meta(description="SocialDBC: greatest Jaccard distance in a group; by activity if unset."),
+    ] = None
     min_joint_visits: Annotated[
-        Positive, Meta(description="SocialDBC: days on which each pair of a group met.")
-    ] = 3
+        Positive | None,
+        Meta(description="SocialDBC: days on which each pair met; by activity if unset."),
+    ] = None
     min_group_size: Annotated[int, Meta(ge=2, description="SocialDBC: smallest group.")] = 3
     min_points: Annotated[
         Positive, Meta(description="SocialDBC: size of a core point's neighbourhood.")
@@ -91,68 +131,31 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         values, changes = msgspec.to_builtins(self), dict(changes)
         try:
             for name, value in {**_preset(changes.pop("preset", None)), **changes}.items():
-                values[name] = _from_text(name, value) if isinstance(value, str) else value
+                values[name] = parsed(name, value)
             return msgspec.convert(values, type(self), strict=False)
         except ValueError as error:
             cause = str(error).replace("- at `$.", "for `")
-            raise InputError(f"Bad setting: {cause}.") from None
+            hint = f"; the methods are {', '.join(METHODS)}" if cause.endswith("`method`") else ""
+            raise InputError(f"Bad setting: {cause}{hint}.") from None
 
 
-PRESETS = {"paper": {"hours": "9-18", "days_of_week": "mon-fri", "method": "etcs-spectral"}}
+PRESETS = {
+    "paper": {
+        "method": "etcs-spectral",
+        "window": "all",
+        "first_day": "2004-09-23",
+        "last_day": "2004-12-07",
+        "hours": "9-18",
+        "days_of_week": "mon-fri",
+        "min_sightings": "1000",
+        "min_associations": "10000",
+        "min_days": "60",
+        "max_absent_days": "20",
+    }
+}
 
 
 def _preset(name: object) -> Mapping[str, str]:
     if name is not None and str(name) not in PRESETS:
         raise ValueError(f"the presets are {', '.join(PRESETS)}")
     return PRESETS.get(str(name), {})
-
-
-def _from_text(name: str, text: str) -> Any:
-    text = text.strip()
-    if text.lower() == "none":
-        return None
-    if name == "method" and text not in METHODS:
-        raise ValueError(f"method must be one of {', '.join(METHODS)}")
-    return _PARSERS.get(name, str)(text)
-
-
-def _seconds(text: str) -> int:
-    match = re.fullmatch(r"(\d+) ?(s|m|min|h|d)", text.lower())
-    if not match:
-        raise ValueError(f"{text!r} is not a duration; write it as 90s, 30m or 1h")
-    return int(match[1]) * {"s": 1, "m": 60, "h": 3600, "d": DAY}[match[2][0]]
-
-
-def _window(text: str) -> int | str:
-    match = re.fullmatch(r"all|(\d+) ?(?:d|days?)?", text.lower())
-    if not match:
-        raise ValueError(f"window {text!r} is neither a number of days nor 'all'")
-    return int(match[1]) if match[1] else "all"
-
-
-def _hours(text: str) -> tuple[int, int]:
-    match = re.fullmatch(r"(\d+)(?::00)? ?- ?(\d+)(?::00)?", text)
-    if not match:
-        raise ValueError(f"hours {text!r} is not a range of whole hours such as 9-18")
-    return int(match[1]), int(match[2])
-
-
-def _days_of_week(text: str) -> tuple[str, ...]:
-    chosen: set[int] = set()
-    for part in text.lower().split(","):
-        ends = [name.strip()[:3] for name in part.split("-")]
-        if len(ends) > 2 or not set(ends) <= set(WEEKDAYS):
-            raise ValueError(f"days {text!r} are not like mon-fri or sat,sun")
-        first, last = WEEKDAYS.index(ends[0]), WEEKDAYS.index(ends[-1])
-        chosen.update((first + step) % 7 for step in range((last - first) % 7 + 1))
-    return tuple(WEEKDAYS[day] for day in sorted(chosen))
-
-
-_PARSERS: dict[str, Callable[[str], Any]] = {
-    "window": _window,
-    "hours": _hours,
-    "days_of_week": _days_of_week,
-    "interval": _seconds,
-    "slot": _seconds,
-    "max_silence": _seconds,
-}

@@ -27,6 +27,9 @@ class Study(msgspec.Struct, frozen=True):
     """Rises with every deletion, so that old events stay out of a new study of the same name."""
     deleted: bool = False
 
+    def __hash__(self) -> int:
+        return hash((self.name, self.revision))
+
 
 class Studies(ABC):
     """The list of studies. `default` is always on it."""

@@ -62,8 +62,7 @@ class Api:
         def probe():
             status = self.get("status", study=study)
             assert status["records"]["received"] <= received
-            current = self.get("groups", study=study)["digest"] == status["digest"]
-            return status["records"]["received"] == received and current and status
+            return status["records"]["received"] == received and status["analysed"] and status
 
         return eventually(probe)
 

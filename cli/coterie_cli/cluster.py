@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -59,11 +60,18 @@ def workers(every: int, **rest: Any) -> None:
 
     from coterie.metrics import WorkerMetrics, new_registry
     from coterie_dashboard.probes import probe_routes
+    from coterie_workers.announcing import announce
     from coterie_workers.worker import Worker
 
     with _connected("workers", stop, **rest) as (store, cluster, listen):
         registry = new_registry()
-        worker = Worker(store, cluster.studies, WorkerMetrics(registry), every * 60)
+        worker = Worker(
+            store,
+            cluster.studies,
+            WorkerMetrics(registry),
+            every * 60,
+            partial(announce, cluster.publisher),
+        )
         listen(Router(probe_routes(registry, lambda: worker.healthy)))
         worker.run(stop)
 

@@ -5,7 +5,7 @@ from itertools import islice
 
 import polars as pl
 
-from coterie.analysis.archive import read_grouping
+from coterie.analysis.queries import Results
 from coterie.events.model import Events
 from coterie.state.facts import Facts
 from coterie_cli.printing import print_groups
@@ -28,7 +28,7 @@ def demonstrate(backend: Backend, stop: threading.Event) -> None:
 
     feed(pl.concat(islice(hours, _HEAD_START_HOURS)))
     while not stop.wait(0.2):
-        grouping = read_grouping(backend.store, study, study.settings.method, None)
+        grouping = Results(backend.store, study).grouping(study.settings.method)
         if grouping and grouping.groups:
             print_groups(grouping)
             break

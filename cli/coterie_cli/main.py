@@ -7,7 +7,7 @@ import click
 
 from coterie.errors import CoterieError
 from coterie.version import __version__
-from coterie_cli import cluster, embedded, offline, operate, replaying
+from coterie_cli import cluster, embedded, evaluating, offline, operate, replaying
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -25,6 +25,7 @@ for command in (
     embedded.up,
     offline.analyze,
     offline.inspect,
+    evaluating.evaluate,
     offline.simulate,
     replaying.replay,
     cluster.stream,

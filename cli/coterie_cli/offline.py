@@ -22,6 +22,8 @@ def analyze(files: tuple[Path, ...], secret_file: Path | None, as_json: bool, **
     from coterie_cli.secret import deployment_secret
 
     grouping = coterie.analyze(*files, secret=deployment_secret(secret_file), **options.given(rest))
+    for rule in grouping.selection:
+        click.echo(f"{rule}.", err=True)
     (print_json if as_json else print_groups)(grouping)
 
 

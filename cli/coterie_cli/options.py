@@ -44,20 +44,29 @@ def _load_config(context: click.Context, _: click.Parameter, path: Path | None) 
         raise click.BadParameter(f"{path} has unknown keys: {', '.join(sorted(unknown))}")
     keys = {str(one.envvar).removeprefix("COTERIE_").lower(): one for one in context.command.params}
     context.default_map = {
-        str(keys[key].name): ",".join(map(str, value)) if isinstance(value, list) else str(value)
-        for key, value in values.items()
-        if key in keys
+        str(keys[key].name): _flag_text(value) for key, value in values.items() if key in keys
     }
 
 
-def _read_users(context: click.Context, _: click.Parameter, path: str | None) -> object:
+def _read_list(context: click.Context, parameter: click.Parameter, path: str | None) -> object:
     if path is None or path == "none":
         return path
-    try:
-        lines = Path(path).read_text(encoding="utf-8-sig").splitlines()
-    except UnicodeDecodeError:
-        raise click.BadParameter(f"{path} is not UTF-8 text") from None
-    return sorted({line.strip() for line in lines} - {""})
+    from coterie.formats.lists import list_rows, read_places
+
+    if parameter.name == "places":
+        return read_places(Path(path))
+    return sorted({row[0] for row in list_rows(Path(path))})
+
+
+def _flag_text(value: object) -> str:
+    """A TOML value as it would be typed after its flag."""
+    if isinstance(value, dict):
+        return ";".join(
+            f"{name}:" + ",".join(f"{key}={one}" for key, one in own.items())
+            for name, own in value.items()
+            if isinstance(own, dict)
+        )
+    return ",".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
 def settings(*without: str) -> Callable[[F], F]:
@@ -67,8 +76,13 @@ def settings(*without: str) -> Callable[[F], F]:
         option(
             f"--{_FLAGS.get(name, name.replace('_', '-'))}",
             name,
-            metavar={"users": "FILE", "first_day": "DATE", "last_day": "DATE"}.get(name, "X"),
-            callback=_read_users if name == "users" else None,
+            metavar={
+                "users": "FILE",
+                "places": "FILE",
+                "first_day": "DATE",
+                "last_day": "DATE",
+            }.get(name, "X"),
+            callback=_read_list if name in ("users", "places") else None,
             help=get_args(hint)[1].description,
         )
         for name, hint in get_type_hints(type(defaults), include_extras=True).items()

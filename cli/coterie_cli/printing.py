@@ -20,15 +20,30 @@ def print_fields(fields: Mapping[str, Any]) -> None:
         click.echo(f"{name:<{width}}  {text}")
 
 
+def print_table(title: str, rows: list[dict[str, Any]]) -> None:
+    cells = [{name: _cell(value) for name, value in row.items()} for row in rows]
+    widths = {name: max(len(name), *(len(row[name]) for row in cells)) for name in rows[0]}
+    click.echo(f"\n{title}")
+    for row in [{name: name for name in widths}, *cells]:
+        click.echo("  ".join(row[name].ljust(width) for name, width in widths.items()).rstrip())
+
+
 def print_groups(grouping: Grouping) -> None:
     period = f"{grouping.first_day} to {grouping.last_day}"
     click.echo(f"{len(grouping.groups)} groups by {grouping.method}, {period}")
     for group in grouping.groups:
         click.echo(f"{group.id} ({len(group.members)}): {_plain(group.members)}")
         if meetings := group.meetings:
-            click.echo(f"  at {_plain(meetings.places)}: {', '.join(meetings.times)}")
+            where = f"{_plain([meetings.activity])} at {_plain(meetings.places)}"
+            click.echo(f"  {where}: {', '.join(meetings.times)}")
     if grouping.noise:
         click.echo(f"noise ({len(grouping.noise)}): {_plain(grouping.noise)}")
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.1e}" if 1e-9 < abs(value) < 0.005 else f"{value:z.3f}"
+    return "-" if value is None else str(value)
 
 
 def _plain(ids: list[str]) -> str:

@@ -3,13 +3,20 @@
 from collections.abc import Sequence
 from typing import Any
 
-from coterie.analysis.grouping import find_groups, identified
+import polars as pl
+
+from coterie.analysis.grouping import find_groups
+from coterie.analysis.lineage import identified
 from coterie.analysis.period import Period
-from coterie.analysis.prediction import predict
-from coterie.analysis.results import Group, Grouping, Predictions
-from coterie.analysis.window import Window, Windows
+from coterie.analysis.prediction import DayPredictor, Lessons
+from coterie.analysis.results import Gatherings, Group, Grouping, Predictions
+from coterie.analysis.rolling import Windows
+from coterie.analysis.scoring import SCORED
+from coterie.analysis.selection import Selector
+from coterie.analysis.together import together
+from coterie.analysis.window import Window
 from coterie.localtime import day_date, instant, local_second, unix_second
-from coterie.settings import Method
+from coterie.settings import DAY, Method
 from coterie.state.view import StateView
 from coterie.studies import Study
 from coterie.version import __version__
@@ -20,35 +27,58 @@ class Analyst:
 
     def __init__(self, study: Study) -> None:
         self.study = study
+        self._lessons = Lessons()
+        self.selector = Selector(study.settings)
         self._windows = Windows(study.settings)
 
     def window(self, state: StateView, period: Period | None) -> Window:
-        return self._windows.window(state, period or Period(0, -1, {}))
+        return self._windows.window(state, period or Period(0, -1, {}), self.selector.select(state))
 
     def grouping(
         self, window: Window, method: Method, previous: Sequence[Group], digest: str | None = None
     ) -> Grouping:
         """Given the whole state's `digest`, the result is the provisional one of the present."""
-        groups = identified(find_groups(window, method), previous, window.period.last)
+        found = find_groups(window, method, self.study.settings.k)
+        groups, changes = identified(found, previous, window.period.last)
         grouped = {name for group in groups for name in group.members}
         return Grouping(
             method=method,
             provisional=digest is not None,
             groups=groups,
             noise=[name for name in window.names if name not in grouped],
+            changes=changes,
+            selection=window.selection,
             **self._provenance(window, digest or window.period.digest),
         )
 
-    def predictions(self, state: StateView, window: Window, groups: Sequence[Group]) -> Predictions:
-        """`groups` must come from the days before the clock's."""
+    def gatherings(self, state: StateView, window: Window, known: Sequence[Group]) -> Gatherings:
+        clock, provenance = state.clock, self._provenance(window, state.digest)
+        if clock is None:
+            return Gatherings(time=None, gatherings=[], **provenance)
+        found = together(state, window, clock, known)
+        return Gatherings(time=instant(clock), gatherings=found, **provenance)
+
+    def predictions(
+        self, state: StateView, window: Window, groups: Sequence[Group]
+    ) -> tuple[Predictions, pl.DataFrame]:
+        """The present's, and today's that are scored so far. `groups` must be of an earlier day."""
         settings, provenance = self.study.settings, self._provenance(window, state.digest)
         if state.clock is None or not window.places:
-            return Predictions(slot_start=None, predictions=[], **provenance)
-        slot = local_second(state.clock, settings.timezone) // settings.slot
-        start = instant(unix_second(slot * settings.slot, settings.timezone))
-        return Predictions(
-            slot_start=start, predictions=predict(window, groups, slot), **provenance
-        )
+            return Predictions(slot_start=None, predictions=[], **provenance), SCORED.to_frame()
+        # A study whose last day has passed stays at that day's last slot.
+        clock = local_second(state.clock, settings.timezone)
+        now = min(clock, (window.period.last + 1) * DAY - 1)
+        predictor = DayPredictor(window, groups, now // DAY, self._lessons)
+        start = instant(unix_second(now - now % settings.slot, settings.timezone))
+        made = Predictions(slot_start=start, predictions=predictor.present(now), **provenance)
+        return made, predictor.scored(min(clock, (now // DAY + 1) * DAY))
+
+    def scored_day(self, window: Window, groups: Sequence[Group]) -> pl.DataFrame:
+        """The predictions for the window's last day, with their outcomes."""
+        day = window.period.last
+        if window.visits_of(day).is_empty():
+            return SCORED.to_frame()
+        return DayPredictor(window, groups, day, Lessons()).scored((day + 1) * DAY)
 
     def _provenance(self, window: Window, digest: str) -> dict[str, Any]:
         period, settings = window.period, self.study.settings

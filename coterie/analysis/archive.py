@@ -1,15 +1,17 @@
 """A study's results in the store: the present's, and one run for each past day."""
 
-from datetime import date
+import io
+from collections.abc import Iterable
 from typing import TypeVar
 
 import msgspec
+import polars as pl
 
-from coterie.analysis.results import Grouping, Predictions
-from coterie.localtime import day_date, day_number
+from coterie.analysis.results import Gatherings, Grouping, Predictions
+from coterie.analysis.scoring import SCORED, Tally, tallies
 from coterie.sealing import seal, unseal
 from coterie.settings import Method
-from coterie.store import Store, Transaction, transact
+from coterie.store import Transaction
 from coterie.studies import Study
 
 T = TypeVar("T")
@@ -30,7 +32,11 @@ class Index(msgspec.Struct):
     revision: int = 0
     present: str = ""
     """What the present's results were made from."""
+    complete: bool = False
+    """Whether the past days' predictions are up to date with it too."""
     history: dict[Method, dict[int, Entry]] = {}
+    scored: dict[int, str] = {}
+    """What each day's scored predictions were made from."""
 
 
 class Archive:
@@ -51,14 +57,39 @@ class Archive:
     def predictions(self) -> Predictions | None:
         return self._read("predictions", Predictions) if self._visible else None
 
+    def gatherings(self) -> Gatherings | None:
+        return self._read("gatherings", Gatherings) if self._visible else None
+
+    def tallies(self, days: Iterable[int]) -> list[Tally]:
+        blocks = self._transaction.read([f"tallies/{day}" for day in days] if self._visible else [])
+        return [tally for block in blocks if block for tally in unseal(block, list[Tally])]
+
+    def scored(self, day: int) -> pl.DataFrame:
+        table = self._read(f"scored/{day}", bytes) if self._visible else None
+        return pl.read_parquet(io.BytesIO(table)) if table else SCORED.to_frame()
+
     def days(self, method: Method) -> list[int]:
         return sorted(self.index.history.get(method, {})) if self._visible else []
 
     def put_grouping(self, method: Method, day: int | None, grouping: Grouping | None) -> None:
-        self._transaction.write(_name(method, day), seal(grouping) if grouping else None)
+        self._write(_name(method, day), grouping)
 
     def put_predictions(self, predictions: Predictions | None) -> None:
-        self._transaction.write("predictions", seal(predictions) if predictions else None)
+        self._write("predictions", predictions)
+
+    def put_gatherings(self, gatherings: Gatherings | None) -> None:
+        self._write("gatherings", gatherings)
+
+    def put_scored(self, day: int, inputs: str, scored: pl.DataFrame) -> None:
+        table = io.BytesIO()
+        scored.write_parquet(table)
+        self._write(f"scored/{day}", table.getvalue() if scored.height else None)
+        self._write(f"tallies/{day}", tallies(scored) or None)
+        self.index.scored[day] = inputs
+
+    def drop_scored(self, day: int) -> None:
+        self.put_scored(day, "", SCORED.to_frame())
+        del self.index.scored[day]
 
     def drop_day(self, method: Method, day: int) -> None:
         self.put_grouping(method, day, None)
@@ -71,11 +102,17 @@ class Archive:
     def clear(self, generation: int) -> None:
         for method in list(self.index.history):
             self.drop_method(method)
+        for day in list(self.index.scored):
+            self.drop_scored(day)
         self.put_predictions(None)
+        self.put_gatherings(None)
         self.index, self._visible = Index(generation), True
 
     def put_index(self) -> None:
-        self._transaction.write("index", seal(self.index))
+        self._write("index", self.index)
+
+    def _write(self, name: str, value: object) -> None:
+        self._transaction.write(name, None if value is None else seal(value))
 
     def _read(self, name: str, kind: type[T]) -> T | None:
         block = self._transaction.read_one(name)
@@ -84,31 +121,3 @@ class Archive:
 
 def _name(method: Method, day: int | None) -> str:
     return f"groups/{method}/{'present' if day is None else day}"
-
-
-def read_grouping(store: Store, study: Study, method: Method, day: date | None) -> Grouping | None:
-    """The present's groups, or those as they stood at the end of `day`."""
-
-    def read(transaction: Transaction) -> Grouping | None:
-        archive = Archive(transaction, study)
-        present = archive.grouping(method)
-        if day is None or (present and present.last_day and day >= present.last_day):
-            return present
-        earlier = [number for number in archive.days(method) if number <= day_number(day)]
-        return archive.grouping(method, earlier[-1]) if earlier else None
-
-    return transact(store, Archive.space(study), read)
-
-
-def read_history(store: Store, study: Study, method: Method) -> dict[date, str]:
-    """For each past day, a digest of its groups' ids and members."""
-
-    def read(transaction: Transaction) -> dict[date, str]:
-        archive = Archive(transaction, study)
-        return {day_date(d): archive.index.history[method][d].outcome for d in archive.days(method)}
-
-    return transact(store, Archive.space(study), read)
-
-
-def read_predictions(store: Store, study: Study) -> Predictions | None:
-    return transact(store, Archive.space(study), lambda own: Archive(own, study).predictions())

@@ -1,60 +1,36 @@
 """Runs a grouping method on a window. A new one is a function here and a line in the table."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cache, lru_cache
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import cache, lru_cache, partial
+from typing import cast
 
 import numpy as np
-from msgspec.structs import replace
 from threadpoolctl import ThreadpoolController
 
-from coterie.analysis.results import Group, Meetings
+from coterie.analysis.place_groups import place_groups
+from coterie.analysis.results import Group
 from coterie.analysis.window import Window
-from coterie.localtime import weekday
-from coterie.methods.arrays import Ints, groups_of, membership
+from coterie.methods.arrays import Floats, Ints, Matrix, groups_of, matrix
+from coterie.methods.communities import Communities, communities
+from coterie.methods.eigenbehavior import eigenbehavior
+from coterie.methods.ers import ers, sighting_counts
 from coterie.methods.etcs import etcs, gram
-from coterie.methods.identity import continuations
-from coterie.methods.persistence import persistence
-from coterie.methods.recurring import recurring_groups
-from coterie.methods.sessions import attendance, session_groups
-from coterie.methods.socialdbc import Thresholds
+from coterie.methods.som import som
 from coterie.methods.spectral import spectral_clustering
-from coterie.settings import DAY, WEEKDAYS, Method
-from coterie.state.digest import digest_of
+from coterie.settings import DAY, Method
 
 
-@dataclass(frozen=True)
-class Found:
-    members: Ints
-    meetings: Meetings | None = None
-
-
-def find_groups(window: Window, method: Method) -> list[Group]:
+def find_groups(window: Window, method: Method, k: int | None) -> list[Group]:
     """The groups, largest first and still without ids."""
-    # With one thread, sums round the same way on every machine, whatever its number of cores.
-    with _threads().limit(limits=1):
-        found = _METHODS[method](window)
-    found = sorted(found, key=lambda group: (-len(group.members), group.members.tolist()))
-    return [Group("", [window.names[user] for user in one.members], one.meetings) for one in found]
+    with one_thread():
+        found = _METHODS[method](window, k)
+    return sorted(found, key=lambda group: (-len(group.members), group.members))
 
 
-def identified(groups: Sequence[Group], previous: Sequence[Group], day: int) -> list[Group]:
-    """Give each group the id of the one it continues, or a new id made from its birth."""
-    numbers: dict[str, int] = {}
-    before, after = (
-        [np.array([numbers.setdefault(name, len(numbers)) for name in g.members]) for g in side]
-        for side in (previous, groups)
-    )
-    continued = continuations(membership(before, len(numbers)), membership(after, len(numbers)))
-    return [
-        replace(
-            group,
-            id=previous[continued[index]].id
-            if index in continued
-            else f"g{digest_of([day, group.members])[:10]}",
-        )
-        for index, group in enumerate(groups)
-    ]
+def one_thread() -> AbstractContextManager[object]:
+    """With one thread, sums round the same way whatever the machine's number of cores."""
+    return cast(AbstractContextManager[object], _threads().limit(limits=1))
 
 
 @cache
@@ -62,60 +38,66 @@ def _threads() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _auto(window: Window) -> list[Found]:
-    if not window.has_encounters:
-        return _socialdbc(window)
-    labels = spectral_clustering(window.pairs(persistence), window.settings.k, window.settings.seed)
-    return [Found(members) for members in groups_of(labels)]
-
-
-def _etcs_spectral(window: Window) -> list[Found]:
-    if not window.has_encounters:
-        return []
-    labels = spectral_clustering(etcs(window.pairs(gram)), window.settings.k, window.settings.seed)
-    return [Found(members) for members in groups_of(labels)]
-
-
 @lru_cache(maxsize=1)
-def _socialdbc(window: Window) -> list[Found]:
-    if not window.places:
+def _communities(window: Window) -> Communities:
+    return communities(window.persistence(), window.settings.seed)
+
+
+def _auto(window: Window, k: int | None) -> list[Group]:
+    if k is None:
+        found = _communities(window)
+    else:
+        weights, seed = window.persistence(), window.settings.seed
+        found = communities(weights, seed, start=spectral_clustering(weights, k, seed))
+    return _named(window, found.labels, found.confidence)
+
+
+def _papers(
+    similarity: Callable[[Window], Matrix],
+    cluster: Callable[[Matrix, int, int], Ints],
+    window: Window,
+    k: int | None,
+) -> list[Group]:
+    """The paper's methods must be told k. Without it they take the number that `auto` finds."""
+    k = k or len(groups_of(_communities(window).labels))
+    if not k or not window.active.any():
         return []
-    settings = window.settings
-    thresholds = Thresholds(
-        settings.epsilon, settings.min_joint_visits, settings.min_group_size, settings.min_points
-    )
-    min_stay = settings.min_share * settings.slot
-    table = attendance(window.stays, settings.slot, min_stay, thresholds.min_joint_visits)
+    return _named(window, cluster(similarity(window), k, window.settings.seed))
+
+
+def _named(window: Window, labels: Ints, confidence: Floats | None = None) -> list[Group]:
     return [
-        Found(
-            group.members,
-            Meetings(
-                list(dict.fromkeys(window.places[place] for place, _ in group.sessions)),
-                _usual_times([start for _, start in group.sessions], settings.slot),
-                group.full_meetings,
-                group.excess,
-            ),
+        Group(
+            "",
+            [window.names[user] for user in members],
+            None if confidence is None else confidence[members].round(3).tolist(),
         )
-        for group in recurring_groups(table, session_groups(table, thresholds), len(window.names))
+        for members in groups_of(labels)
     ]
 
 
-def _usual_times(starts: list[int], slot: int) -> list[str]:
-    spans: list[list[int]] = []
-    for day, second in sorted({(weekday(start // DAY), start % DAY) for start in starts}):
-        if spans and spans[-1][0] == day and spans[-1][2] == second:
-            spans[-1][2] += slot
-        else:
-            spans.append([day, second, second + slot])
-    return [f"{WEEKDAYS[day]} {_hh_mm(start)}-{_hh_mm(end)}" for day, start, end in spans]
+def _ers(window: Window) -> Matrix:
+    return ers(window.pairs(sighting_counts), window.active)
 
 
-def _hh_mm(second: int) -> str:
-    return f"{second // 3600:02}:{second // 60 % 60:02}"
+def _etcs(window: Window) -> Matrix:
+    return etcs(window.pairs(gram))
 
 
-_METHODS: dict[Method, Callable[[Window], list[Found]]] = {
+def _eigenbehavior(window: Window) -> Matrix:
+    user, hour = window.counts["user"].to_numpy(), window.counts["time"].to_numpy() % DAY
+    shape = (len(window.names), DAY // window.settings.interval)
+    met = matrix(user, hour // window.settings.interval, 1, shape).toarray()
+    scanners = np.flatnonzero(days := window.active.sum(axis=1))
+    alike = eigenbehavior(met[scanners] / days[scanners, None]).tocoo()
+    return matrix(scanners[alike.row], scanners[alike.col], alike.data, (shape[0], shape[0]))
+
+
+_METHODS: dict[Method, Callable[[Window, int | None], list[Group]]] = {
     "auto": _auto,
-    "etcs-spectral": _etcs_spectral,
-    "socialdbc": _socialdbc,
+    "ers-spectral": partial(_papers, _ers, spectral_clustering),
+    "etcs-spectral": partial(_papers, _etcs, spectral_clustering),
+    "eigenbehavior-spectral": partial(_papers, _eigenbehavior, spectral_clustering),
+    "ers-som": partial(_papers, _ers, som),
+    "socialdbc": lambda window, k: place_groups(window),
 }

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from coterie.localtime import day_number, local_day, weekday
-from coterie.settings import WEEKDAYS, Settings
+from coterie.setting_texts import WEEKDAYS
+from coterie.settings import Settings
 from coterie.state.digest import digest_of
 from coterie.state.view import StateView
 
@@ -19,6 +20,11 @@ class Period:
     def digest(self) -> str:
         return digest_of(self.days)
 
+    def length(self, settings: Settings) -> int:
+        """The days that count, with data or not."""
+        days = range(self.first, self.last + 1)
+        return sum(WEEKDAYS[weekday(day)] in settings.days_of_week for day in days)
+
 
 class Periods:
     def __init__(self, state: StateView, settings: Settings) -> None:
@@ -30,8 +36,9 @@ class Periods:
             for day, hashes in state.days.items()
             if self._earliest <= day <= latest and WEEKDAYS[weekday(day)] in settings.days_of_week
         }
+        self.days_with_data = list(self._days)
         clock_day = -1 if state.clock is None else local_day(state.clock, settings.timezone)
-        self._today = min(clock_day, latest)
+        self.today = min(clock_day, latest)
 
     def ending_on(self, last: int) -> Period:
         first = max(last - self._window + 1, self._earliest) if self._window else min(self._days)
@@ -41,9 +48,9 @@ class Periods:
         """The window up to the clock's day or, if the window is `all`, everything."""
         if not self._days:
             return None
-        return self.ending_on(max(self._today, self._earliest) if self._window else max(self._days))
+        return self.ending_on(max(self.today, self._earliest) if self._window else max(self._days))
 
     def closed_days(self) -> list[int]:
         """The days before the clock's that have a run of their own: those whose window has data."""
         reach = range(self._window or 1)
-        return sorted({d + step for d in self._days for step in reach[: max(self._today - d, 0)]})
+        return sorted({d + step for d in self._days for step in reach[: max(self.today - d, 0)]})

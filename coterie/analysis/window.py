@@ -1,172 +1,92 @@
-"""The data of one period, in the methods' terms, kept up to date a day at a time."""
+"""The data of one period, in the methods' terms."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
+from coterie.analysis.day import Day, among, numbered, within_hours
 from coterie.analysis.period import Period
-from coterie.ids import keys_of
-from coterie.methods.arrays import Encounters, Ints, Matrix, matrix
+from coterie.analysis.results import Rule
+from coterie.methods.arrays import Bools, Encounters, Matrix
+from coterie.methods.stays import slot_places
+from coterie.methods.timeline import Timeline, closing_places, place_table
 from coterie.settings import DAY, Settings
-from coterie.state.digest import day_hashes
+from coterie.state.derive import Rules
 from coterie.state.layers import COUNTS, VISITS
-from coterie.state.view import DAYS_AT_ONCE, StateView
 
 PairSum = Callable[[Encounters, int], Matrix]
 """A users-by-users matrix whose value for a window is the sum of its days'."""
 
 
-@dataclass
-class _Day:
-    hashes: tuple[int, int]
-    counts: pl.DataFrame
-    visits: pl.DataFrame
-    reporters: pl.Series
-    peers: pl.Series
-    counted_peers: pl.Series | None = None
-    encounters: Encounters | None = None
-
-
-@dataclass
-class _RunningSum:
-    total: Matrix = field(default_factory=lambda: sparse.csr_array((0, 0), dtype=np.int64))
-    parts: set[Encounters] = field(default_factory=set)
-
-    def over(self, parts: set[Encounters], pair_sum: PairSum, users: int) -> Matrix:
-        """Whole numbers, so adding and taking away days leaves no rounding behind."""
-        if self.total.shape[0] < users:
-            held = self.total.tocoo()
-            self.total = matrix(held.row, held.col, held.data, (users, users))
-        for part in parts - self.parts:
-            self.total = self.total + pair_sum(part, users)
-        for part in self.parts - parts:
-            self.total = self.total - pair_sum(part, users)
-        self.parts = parts
-        return self.total
-
-
 @dataclass(frozen=True, eq=False)
 class Window:
-    """Its users are those who reported in it, so it depends on nothing outside its period."""
+    """Its users are those who reported in it, so others' coming and going does not change it."""
 
     period: Period
     settings: Settings
-    users: pl.DataFrame
-    """Keys and names, in order of name. The methods number users by their row here."""
-    visits: list[pl.DataFrame]
-    has_encounters: bool
+    keys: pl.Series
+    names: list[str]
+    """In order. The methods number users by their position here."""
+    selection: list[Rule]
+    days: dict[int, Day]
     pairs: Callable[[PairSum], Matrix]
+    """Sums over encounters."""
+    persistence: Callable[[], Matrix]
+    """Intervals together, by encounters or else by shared visits."""
+
+    def own(self, rows: pl.DataFrame, *columns: str) -> pl.DataFrame:
+        """The rows in which these columns are the window's users, with numbers for keys."""
+        rows = rows.filter(among(column, self.keys) for column in columns)
+        return rows.with_columns(numbered(pl.col(column), self.keys) for column in columns)
 
     @cached_property
-    def names(self) -> list[str]:
-        return self.users["name"].to_list()
+    def counts(self) -> pl.DataFrame:
+        return self.own(
+            pl.concat([COUNTS.empty(), *(day.counts for day in self.days.values())]), "user", "peer"
+        )
+
+    @cached_property
+    def active(self) -> Bools:
+        """Whether each user scanned, with a column for each day."""
+        columns = [self.keys.is_in(day.scanners.implode()).to_numpy() for day in self.days.values()]
+        return np.array(columns, bool).reshape(len(self.days), len(self.keys)).T
 
     @cached_property
     def places(self) -> list[str]:
-        return pl.concat([VISITS.empty(), *self.visits])["place"].unique().sort().to_list()
+        """In order. The methods number places by their position here."""
+        return self._all_visits["place"].unique().sort().to_list()
 
     @cached_property
     def stays(self) -> pl.DataFrame:
-        """See coterie.methods.stays."""
-        return pl.concat([VISITS.empty(), *self.visits]).with_columns(
-            _numbered(pl.col("user"), self.users["user"]),
-            _numbered(pl.col("place"), pl.Series(self.places, dtype=pl.String)),
+        """Those in the hours that count. See coterie.methods.stays."""
+        return self._all_stays.filter(within_hours(pl.col("time"), self.settings))
+
+    def visits_of(self, day: int) -> pl.DataFrame:
+        return self.days[day].all_visits if day in self.days else VISITS.empty()
+
+    def timeline(self, today: int, beyond: int = 0) -> Timeline:
+        """Every slot of the days with data, up to `today`, and `beyond` more."""
+        settings, users = self.settings, len(self.names)
+        per_day, days = DAY // settings.slot, sorted({today, *(d for d in self.days if d < today)})
+        slots = (np.array(days)[:, None] * per_day + np.arange(per_day)).ravel()
+        slots = np.append(slots, slots[-1] + 1 + np.arange(beyond))
+        starts = slots * settings.slot
+        counted = (
+            pl.select(within_hours(pl.lit(pl.Series(starts)), settings)).to_series().to_numpy()
         )
-
-
-class Windows:
-    """Makes windows under one set of settings, reading and summing only the days that changed."""
-
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._days: dict[int, _Day] = {}
-        self._sums: dict[PairSum, _RunningSum] = {}
-        # The running sums number users in the order in which they first appeared.
-        self._known = pl.Series("user", [], pl.UInt64)
-
-    def window(self, state: StateView, period: Period) -> Window:
-        """The window's own period has the hashes of what was read, which may be newer."""
-        self._load(state, period)
-        days = {number: self._days[number] for number in period.days}
-        reporters = pl.concat([self._known[:0], *(day.reporters for day in days.values())]).unique()
-        users = state.users.filter(pl.col("user").is_in(reporters.implode()))
-        hashes = {number: day.hashes for number, day in days.items()}
-        if users.height < len(reporters):
-            raise StaleStateError
-        keys = users["user"]
-        self._known = pl.concat([self._known, keys.filter(~keys.is_in(self._known.implode()))])
-        users = users.sort("name").select("user", "name")
-        parts = {self._encounters(day, keys) for day in days.values()}
-        order: Ints = users.select(_numbered(pl.col("user"), self._known))["user"].to_numpy()
-
-        def pairs(pair_sum: PairSum) -> Matrix:
-            running = self._sums.setdefault(pair_sum, _RunningSum())
-            ordered = running.over(parts, pair_sum, len(self._known))[order][:, order]
-            ordered.sort_indices()
-            return ordered
-
-        return Window(
-            Period(period.first, period.last, hashes),
-            self._settings,
-            users,
-            [day.visits for day in days.values()],
-            any(len(part.user) for part in parts),
-            pairs,
-        )
-
-    def _load(self, state: StateView, period: Period) -> None:
-        ahead = range(period.last + 1, period.last + DAYS_AT_ONCE)
-        self._days = {
-            number: day
-            for number, day in self._days.items()
-            if day.hashes == state.days.get(number) and (number in period.days or number in ahead)
-        }
-        missing = period.days.keys() - self._days.keys()
-        if missing:
-            missing |= (state.days.keys() & ahead) - self._days.keys()
-        layers = zip(state.by_day(COUNTS, missing), state.by_day(VISITS, missing), strict=True)
-        for (number, counts), (_, visits) in layers:
-            hashes = day_hashes(counts).get(number, 0), day_hashes(visits).get(number, 0)
-            counts, visits = counts.filter(self._counted), visits.filter(self._counted)
-            reporters = pl.concat([counts["user"].unique(), visits["user"].unique()])
-            self._days[number] = _Day(hashes, counts, visits, reporters, counts["peer"].unique())
+        main = slot_places(self._all_stays, settings.slot, settings.min_share)
+        closing = closing_places(self._all_stays, settings.slot, Rules.of(settings).slot)
+        tables = (place_table(rows, users, slots) for rows in (main, closing))
+        return Timeline(settings.slot, starts, counted, *tables)
 
     @cached_property
-    def _counted(self) -> pl.Expr:
-        (opens, closes), hour = self._settings.hours, pl.col("time") % DAY // 3600
-        after, before = hour >= opens, hour < closes
-        counted = after & before if opens < closes else after | before
-        if self._settings.users is None:
-            return counted
-        chosen = keys_of(pl.Series(self._settings.users, dtype=pl.String))
-        return counted & pl.col("user").is_in(chosen.implode())
+    def _all_stays(self) -> pl.DataFrame:
+        places = pl.Series(self.places, dtype=pl.String)
+        return self._all_visits.with_columns(numbered(pl.col("place"), places))
 
-    def _encounters(self, day: _Day, participants: pl.Series) -> Encounters:
-        peers = day.peers.filter(day.peers.is_in(participants.implode()))
-        if (
-            day.encounters is None
-            or day.counted_peers is None
-            or not peers.equals(day.counted_peers)
-        ):
-            cells = day.counts.filter(pl.col("peer").is_in(peers.implode())).select(
-                _numbered(pl.col("user"), self._known),
-                _numbered(pl.col("peer"), self._known),
-                (pl.col("time") % DAY // self._settings.interval).cast(pl.Int32),
-                "amount",
-            )
-            day.counted_peers = peers
-            day.encounters = Encounters(*(column.to_numpy() for column in cells))
-        return day.encounters
-
-
-class StaleStateError(Exception):
-    """The store has users that it did not have when the state was read. Read it again."""
-
-
-def _numbered(values: pl.Expr, known: pl.Series) -> pl.Expr:
-    numbers = pl.int_range(len(known), dtype=pl.Int32, eager=True)
-    return values.replace_strict(known, numbers, return_dtype=pl.Int32)
+    @cached_property
+    def _all_visits(self) -> pl.DataFrame:
+        return self.own(pl.concat([VISITS.empty(), *map(self.visits_of, self.days)]), "user")

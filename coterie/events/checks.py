@@ -7,7 +7,7 @@ from coterie.events.model import NO_END, NO_RSSI, RECORDS, Events
 from coterie.events.times import TimeReader
 
 TEXT_FIELDS = ("time", "user", "peer", "rssi", "place", "end")
-_NO_VALUE = ["NA", "N/A", "NaN", "nan", "NULL", "null", "None", "-", r"\N"]
+_NO_VALUE = ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "-", r"\N"]
 
 
 def check(rows: pl.DataFrame, times: TimeReader, now: float) -> Events:
@@ -45,6 +45,9 @@ def _text(rows: pl.DataFrame, name: str) -> pl.Expr:
     if name not in rows.columns:
         return pl.lit(None, pl.String).alias(name)
     text = pl.col(name).str.strip_chars()
+    # One name has two spellings in Unicode, and macOS saves the other.
+    if (rows[name].str.len_bytes() != rows[name].str.len_chars()).any():
+        text = text.str.normalize("NFC")
     return pl.when(text != "").then(text)
 
 

@@ -19,7 +19,7 @@ Time = str | int | float
 
 class Seen(msgspec.Struct, gc=False):
     id: Id
-    rssi: float | None = None
+    rssi: float | str | None = None
 
 
 class _Event(msgspec.Struct, tag_field="type", kw_only=True, gc=False):

@@ -12,7 +12,7 @@ from coterie.formats.source import Source
 
 BLANKS = " "
 """The separator that stands for any run of spaces and tabs."""
-_SEPARATORS = (",", ";", "\t", "|", BLANKS)
+SEPARATORS = (",", ";", "\t", "|", BLANKS)
 _COMMENT = ("#", "%")
 
 
@@ -35,13 +35,18 @@ def fields(line: str, separator: str) -> list[str]:
         return [line]
 
 
+def word(heading: str) -> str:
+    """A heading without its case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", heading.lower())
+
+
 def find_header(
     source: Source, name_columns: Callable[[list[str]], Sequence[str | None] | None]
 ) -> Layout | None:
     """Find the first line whose words `name_columns` accepts, below any title."""
     for index, line in enumerate(source.sample):
-        for separator in _SEPARATORS:
-            words = [re.sub(r"[\W_]+", "", word.lower()) for word in fields(line, separator)]
+        for separator in SEPARATORS:
+            words = [word(field) for field in fields(line, separator)]
             if columns := name_columns(words):
                 return Layout(separator, columns, skip_lines=index + 1)
     return None
@@ -51,14 +56,14 @@ def headless_rows(source: Source, fits: Callable[[list[str]], bool]) -> tuple[st
     """The separator under which the most sample lines fit, and those lines; none unless half do."""
     lines = [line for line in source.sample if line.strip(" \t,;|") and line[0] not in _COMMENT]
     fitting = {
-        separator: [row for line in lines if fits(row := _trimmed(fields(line, separator)))]
-        for separator in (BLANKS, *_SEPARATORS)
+        separator: [row for line in lines if fits(row := trimmed(fields(line, separator)))]
+        for separator in (BLANKS, *SEPARATORS)
     }
     separator = max(fitting, key=lambda separator: len(fitting[separator]))
     return separator, fitting[separator] if 2 * len(fitting[separator]) >= len(lines) else []
 
 
-def _trimmed(row: list[str]) -> list[str]:
+def trimmed(row: list[str]) -> list[str]:
     while row and not row[-1]:
         row.pop()
     return row
@@ -73,9 +78,9 @@ def read_rows(source: Source, layout: Layout) -> Iterator[pl.DataFrame]:
     # A header, repeated where files were joined, and comments are not rows.
     header = fields(source.sample[layout.skip_lines - 1], layout.separator)
     repeats = [
-        pl.col(name).str.strip_chars() == word
-        for name, word in zip(names, header, strict=False)
-        if word
+        pl.col(name).str.strip_chars() == heading
+        for name, heading in zip(names, header, strict=False)
+        if heading
     ]
     is_header = pl.all_horizontal(repeats) if layout.skip_lines else pl.lit(False)
     is_comment = pl.col(names[0]).str.contains(r"^(%|#($| ))")

@@ -11,7 +11,7 @@ from coterie.formats.source import ReadOptions, Source
 
 
 def recognise(source: Source) -> bool:
-    return source.opening in ("{", "[")
+    return source.opening in ("{", "[") or any(line.startswith('{"') for line in source.sample)
 
 
 def rows(source: Source, options: ReadOptions) -> Iterator[pl.DataFrame]:

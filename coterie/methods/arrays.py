@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 Ints: TypeAlias = NDArray[np.signedinteger[Any]]
-Floats: TypeAlias = NDArray[np.floating[Any]]
+# NumPy's own types take a weighted bincount for whole numbers.
+Floats: TypeAlias = NDArray[Any]
 Bools: TypeAlias = NDArray[np.bool_]
-Matrix: TypeAlias = "sparse.csr_array[Any, Any]"
+Matrix: TypeAlias = sparse.csr_array[Any, Any]
 
 NOISE = -1
 """The label of a user who is in no group."""
@@ -49,3 +50,23 @@ def overlaps(left: Matrix, right: Matrix) -> tuple[Ints, Ints, Ints, Floats]:
     shared = (left @ right.T).tocoo()
     either = left.sum(axis=1)[shared.row] + right.sum(axis=1)[shared.col] - shared.data
     return shared.row, shared.col, shared.data, shared.data / either
+
+
+def rows_of(table: Matrix) -> Ints:
+    """The row of each stored cell."""
+    return np.repeat(np.arange(table.shape[0], dtype=np.int32), np.diff(table.indptr))
+
+
+def best_in_rows(table: Matrix, scores: Floats) -> tuple[Ints, Floats]:
+    """Each row's column with the highest score, and that score. An empty row has 0 for both."""
+    column, best = np.zeros(table.shape[0], np.int32), np.zeros(table.shape[0])
+    filled = np.flatnonzero(np.diff(table.indptr))
+    best[filled] = np.maximum.reduceat(scores, table.indptr[filled])
+    winners = np.flatnonzero(scores == np.repeat(best, np.diff(table.indptr)))
+    column[filled] = table.indices[winners[np.searchsorted(winners, table.indptr[filled])]]
+    return column, best
+
+
+def membership_of(labels: Ints) -> Matrix:
+    """A row for each label, with a one for each user who has it."""
+    return matrix(labels, np.arange(len(labels)), 1.0, (int(labels.max()) + 1, len(labels)))

@@ -1,21 +1,16 @@
-"""Joins sessions that have the same people, and keeps the groups that beat chance.
+"""Joins sessions that have the same people, and keeps the groups that beat chance."""
 
-Chance is a shift of each user's trace by a random number of whole days. That leaves people who
-sleep in one building every night together, and scatters a class.
-"""
-
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import bdtr
 
-from coterie.methods.arrays import Floats, Ints, Matrix, matrix, membership, overlaps
+from coterie.methods.arrays import Ints, Matrix, matrix, membership, overlaps
 from coterie.methods.sessions import WEEK, Attendance
+from coterie.methods.time_shift import SHIFTS, coverage, excess_over_chance
 
 _ALIKE_AT_ONE_PLACE, _ALIKE_ANYWHERE = 0.5, 0.75
 _WITHIN = 0.75
-# Just above 7 ** -3, the chance that three given people keep one timetable.
-_SIGNIFICANCE = 0.005
 _DAY = WEEK // 7
 
 
@@ -31,8 +26,14 @@ class Recurring:
     """How many more people keep this timetable than a time shift would leave on it."""
 
 
-def recurring_groups(table: Attendance, found: list[Ints], users: int) -> list[Recurring]:
-    """`found` are the groups of single sessions, as rows of `table`."""
+def recurring_groups(
+    table: Attendance, found: list[Ints], users: int, daily: int = 7
+) -> list[Recurring]:
+    """`found` are the groups of single sessions, as rows of `table`.
+
+    People who are together at the same hours on `daily` days of the week would be so after any
+    shift, and are no group.
+    """
     if not found:
         return []
     codes = table.place.astype(np.int64) * WEEK + table.start
@@ -47,12 +48,13 @@ def recurring_groups(table: Attendance, found: list[Ints], users: int) -> list[R
         list(dict.fromkeys(int(codes[rows[0]]) for one in family for rows in variants[one]))
         for family in families
     ]
-    coverage = _coverage(timetables, codes, table.user, users)
+    covered = coverage(timetables, codes, table.user, users)
     groups = []
     for index, (family, timetable) in enumerate(zip(families, timetables, strict=True)):
-        members = people[family[0]]
-        chance, excess = _against_chance(coverage[7 * index : 7 * index + 7], members)
-        if chance <= _SIGNIFICANCE:
+        members, shifts = people[family[0]], slice(SHIFTS * index, SHIFTS * (index + 1))
+        if not _is_daily(timetable, daily) and (
+            excess := excess_over_chance(covered[shifts], members)
+        ):
             sessions = [divmod(code, WEEK) for code in timetable]
             groups.append(
                 Recurring(
@@ -60,6 +62,19 @@ def recurring_groups(table: Attendance, found: list[Ints], users: int) -> list[R
                 )
             )
     return _without_fragments(groups, users)
+
+
+def merged(groups: list[Recurring], users: int) -> list[Recurring]:
+    """Make one group of those that different activities found with the same people.
+
+    It is described by the activity at which they most often all met.
+    """
+    people, unlike = membership([group.members for group in groups], users), np.arange(len(groups))
+    families = [
+        sorted((groups[at] for at in family), key=lambda group: -group.full_meetings * len(group.members))
+        for family in _families(people, unlike, np.ones(len(groups), int))
+    ]
+    return [replace(own[0], sessions=[one for group in own for one in group.sessions]) for own in families]
 
 
 def _families(variants: Matrix, place: Ints, support: Ints) -> list[list[int]]:
@@ -78,39 +93,9 @@ def _families(variants: Matrix, place: Ints, support: Ints) -> list[list[int]]:
     return families
 
 
-def _coverage(timetables: list[list[int]], codes: Ints, user: Ints, users: int) -> Matrix:
-    """Seven rows a timetable: how many of its sessions each user has, shifted by 0 to 6 days."""
-    sessions, session = np.unique(codes, return_inverse=True)
-    row = np.repeat(np.arange(len(timetables)) * 7, [len(timetable) for timetable in timetables])
-    place, start = np.divmod(np.concatenate(timetables)[:, None], WEEK)
-    shifted = place * WEEK + (start + np.arange(7) * _DAY) % WEEK
-    column = np.minimum(np.searchsorted(sessions, shifted), len(sessions) - 1)
-    held = sessions[column] == shifted
-    shape = (7 * len(timetables), len(sessions))
-    wanted = matrix((row[:, None] + np.arange(7))[held], column[held], 1, shape)
-    return (wanted @ matrix(session, user, 1, (len(sessions), users))).tocsr()
-
-
-def _against_chance(coverage: Matrix, members: Ints) -> tuple[float, float]:
-    """The chance that shifted traces keep the timetable as the members do, and the excess."""
-    involved = np.unique(coverage.indices)
-    kept = coverage[:, involved].toarray()
-    own = np.sort(kept[0, np.searchsorted(involved, members)])
-    tests = []
-    for bar in {own[0], own[len(own) // 4], own[len(own) // 2]}:
-        odds, count = (kept >= bar).mean(axis=0), int((own >= bar).sum())
-        tests.append((_at_least(count, odds[odds > 0]), round(count - float(odds.sum()), 2)))
-    return min(tests)
-
-
-def _at_least(count: int, odds: Floats) -> float:
-    """The upper tail of a sum of coins, each with its own odds."""
-    distribution = np.ones(1)
-    for value, coins in zip(*np.unique(odds, return_counts=True), strict=True):
-        distribution = np.convolve(
-            distribution, np.diff(bdtr(np.arange(coins + 1), coins, value), prepend=0)
-        )
-    return float(distribution[count:].sum())
+def _is_daily(timetable: list[int], days: int) -> bool:
+    times = Counter((code // WEEK, code % _DAY) for code in timetable)
+    return 2 * sum(count for count in times.values() if count >= days) >= len(timetable)
 
 
 def _full_meetings(table: Attendance, codes: Ints, members: Ints, timetable: list[int]) -> int:

@@ -31,7 +31,9 @@ class Attendance:
     """Whether anything is known of where the user was at that time."""
 
 
-def attendance(stays: pl.DataFrame, slot: int, min_stay: float, min_visits: int) -> Attendance:
+def attendance(
+    stays: pl.DataFrame, places: Ints, slot: int, min_stay: float, min_visits: int
+) -> Attendance:
     """A visit is a stay of over `min_stay` seconds in a slot; a regular has `min_visits`."""
     slots, per_week = in_slots(stays, slot), WEEK // slot
     first_week, last_week = (int(end) // per_week for end in slots["slot"].sort()[[0, -1]])
@@ -39,7 +41,9 @@ def attendance(stays: pl.DataFrame, slot: int, min_stay: float, min_visits: int)
         start=pl.col("slot") % per_week, week=pl.col("slot") // per_week - first_week
     )
     regulars = (
-        slots.filter(pl.col("amount") > min_stay)
+        slots.filter(
+            pl.col("amount") > min_stay, pl.col("place").is_in(pl.Series(places).implode())
+        )
         .group_by("place", "start", "user")
         .agg("week")
         .filter(pl.col("week").list.len() >= min_visits)

@@ -6,18 +6,17 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import eigsh
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import threadpool_limits
 
 from coterie.methods.arrays import NOISE, Floats, Ints, Matrix, groups_of
 
 _DENSE_USERS = 1000
 _RESTARTS = 10
-_MOST_GROUPS_FOUND = 128
+_POINTS_FOR_RESTARTS = 50_000
 
 
-def spectral_clustering(similarity: Matrix, k: int | None, seed: int) -> Ints:
-    """Label each user. Without `k`, take it from the widest gap between eigenvalues.
+def spectral_clustering(similarity: Matrix, k: int, seed: int) -> Ints:
+    """Label each user.
 
     Users who are similar to no one are noise. So are the smallest components when there are more
     than k of them, since nothing could say which to join.
@@ -28,17 +27,36 @@ def spectral_clustering(similarity: Matrix, k: int | None, seed: int) -> Ints:
     if not components:
         return labels
     users = np.concatenate(components)
-    wanted = k or max(len(components), min(len(users) // 3, _MOST_GROUPS_FOUND)) + 1
-    spectra = [_spectrum(similarity[part][:, part], wanted, seed) for part in components]
-    values = np.concatenate([values for values, _ in spectra])
-    order = np.argsort(-values, kind="stable")[:wanted]
-    k = min(k or _widest_gap(values[order], len(components)), len(users))
+    k = min(k, len(users))
+    spectra = [_spectrum(similarity[part][:, part], k, seed) for part in components]
+    top = np.argsort(-np.concatenate([values for values, _ in spectra]), kind="stable")[:k]
     vectors: Matrix = sparse.block_diag([sparse.csr_array(own) for _, own in spectra], "csr")
-    points = vectors[:, order[:k]].toarray()
-    points /= np.linalg.norm(points, axis=1, keepdims=True)
-    with warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
-        labels[users] = KMeans(k, n_init=_RESTARTS, random_state=seed).fit_predict(points)
+    points = vectors[:, top].toarray()
+    labels[users] = _k_means(points / np.linalg.norm(points, axis=1, keepdims=True), seed)
     return labels
+
+
+def _k_means(points: Floats, seed: int) -> Ints:
+    """The best of several starts. Where they are costly, one start from a pivoted QR.
+
+    That picks a user from each well-separated cluster (Damle, Minden and Ying 2019).
+    """
+    # scikit-learn takes a second to import, which the other methods should not pay.
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+
+    size, k = points.shape
+    if size * k <= _POINTS_FOR_RESTARTS:
+        model = KMeans(k, n_init=_RESTARTS, random_state=seed)
+    else:
+        pivots = linalg.qr(points.T, mode="r", pivoting=True)[1][:k]
+        model = KMeans(k, init=points[pivots], n_init=1)
+    # The limit is set here, since scikit-learn's threads were not loaded before.
+    with (
+        threadpool_limits(1),
+        warnings.catch_warnings(category=ConvergenceWarning, action="ignore"),
+    ):
+        return np.asarray(model.fit_predict(points))
 
 
 def _spectrum(similarity: Matrix, count: int, seed: int) -> tuple[Floats, Floats]:
@@ -54,12 +72,3 @@ def _spectrum(similarity: Matrix, count: int, seed: int) -> tuple[Floats, Floats
         return linalg.eigh(normalised.toarray(), subset_by_index=(size - count, size - 1))
     start = np.random.default_rng(seed).standard_normal(size)
     return eigsh(normalised, count, which="LA", v0=start, tol=1e-6)
-
-
-def _widest_gap(descending: Floats, components: int) -> int:
-    """The gap after the first eigenvalue is no choice, unless there is nothing else to choose."""
-    gaps = -np.diff(np.maximum(descending, 0))
-    least = max(components, 2)
-    if len(gaps) < least or not gaps[least - 1 :].any():
-        return components
-    return least + int(np.argmax(gaps[least - 1 :]))

@@ -34,12 +34,14 @@ class Rules(msgspec.Struct, frozen=True):
         )
 
 
+def strong(rules: Rules) -> pl.Expr:
+    """Whether a sighting counts. One with no reading does."""
+    return (pl.col("rssi") >= (rules.min_rssi or NO_RSSI)) | (pl.col("rssi") == NO_RSSI)
+
+
 def counts(sightings: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     """One for each sighting, not yet summed. A weak one still shows that its user scanned."""
-    peer = pl.col("peer")
-    if rules.min_rssi is not None:
-        weak = (pl.col("rssi") < rules.min_rssi) & (pl.col("rssi") != NO_RSSI)
-        peer = pl.when(~weak).then(peer).otherwise(NOBODY)
+    peer = pl.when(strong(rules)).then("peer").otherwise(NOBODY)
     start = _start_of(rules.interval, rules)
     return sightings.select(start, "user", peer, amount=1).cast(COUNTS.schema)
 
@@ -59,21 +61,23 @@ def visits(associations: pl.DataFrame, rules: Rules) -> pl.DataFrame:
         .with_columns(piece=pl.int_ranges(time // step * step, end, step))
         .explode("piece")
         .with_columns(
-            amount=pl.min_horizontal(end, piece + step) - pl.max_horizontal(time, piece), time=piece
+            amount=pl.min_horizontal(end, piece + step) - pl.max_horizontal(time, piece),
+            closes=end >= piece + step,
+            time=piece,
         )
-        .select(_start_of(rules.slot, rules), "user", "place", "amount")
+        .select(_start_of(rules.slot, rules), "user", "place", "amount", "closes")
         .cast(VISITS.schema)
     )
 
 
 def summed(layer: Layer, *parts: pl.DataFrame) -> pl.DataFrame:
     """Add up the parts' amounts, in order of time and without the cells that come to nothing."""
-    totals = pl.concat(parts).group_by(layer.key).agg(pl.col("amount").sum())
-    return totals.filter(pl.col("amount") != 0).sort(layer.key)
+    totals = pl.concat(parts).group_by(layer.key).sum().cast(layer.schema)
+    return totals.filter(pl.any_horizontal(pl.exclude(layer.key) != 0)).sort(layer.key)
 
 
 def negated(amounts: pl.DataFrame) -> pl.DataFrame:
-    return amounts.with_columns(-pl.col("amount"))
+    return amounts.with_columns(-pl.col("^(amount|closes)$"))
 
 
 def _start_of(length: int, rules: Rules) -> pl.Expr:

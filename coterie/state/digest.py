@@ -15,8 +15,8 @@ DayHashes = dict[int, int]
 _MULTIPLIERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 
 
-def day_hashes(rows: pl.DataFrame) -> DayHashes:
-    """Hash each day of a table that is in order of time."""
+def day_hashes(rows: pl.DataFrame, length: int = DAY) -> DayHashes:
+    """Hash each day, or other `length` of time, of a table that is in order of time."""
     if rows.is_empty():
         return {}
     # Polars has a row hash of its own, but does not keep it from one release to the next.
@@ -27,7 +27,7 @@ def day_hashes(rows: pl.DataFrame) -> DayHashes:
         for multiplier in _MULTIPLIERS:
             hashes *= multiplier
             hashes ^= hashes >> np.uint64(29)
-    days = rows["time"].to_numpy() // DAY
+    days = rows["time"].to_numpy() // length
     starts = np.flatnonzero(np.diff(days, prepend=days[0] - 1))
     return dict(zip(days[starts].tolist(), np.add.reduceat(hashes, starts).tolist(), strict=True))
 

@@ -42,10 +42,10 @@ COUNTS = Layer(
 """ETC counts: the amount is sightings."""
 VISITS = Layer(
     "visits",
-    pl.Schema({**_TIME_AND_USER, "place": pl.String(), "amount": pl.Int32()}),
+    pl.Schema({**_TIME_AND_USER, "place": pl.String(), "amount": pl.Int32(), "closes": pl.Int8()}),
     ("time", "user", "place"),
 )
-"""Visit sets: the amount is seconds spent at the place."""
+"""Visit sets: the amount is seconds at the place. `closes` is 1 if there at the slot's end."""
 
 LAYERS = (SIGHTINGS, ASSOCIATIONS, COUNTS, VISITS)
 

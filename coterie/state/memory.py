@@ -32,8 +32,8 @@ class MemoryState(StateView):
         users = latest_by_user(pl.concat([part.users for part in parts]))
         return cls(users, {layer.name: day_hashes(rows) for layer, rows in tables.items()}, tables)
 
-    def rows(self, layer: Layer, first_day: int, last_day: int) -> pl.DataFrame:
-        return between(self.tables[layer], first_day, last_day)
+    def rows(self, layer: Layer, start: int, stop: int) -> pl.DataFrame:
+        return between(self.tables[layer], start, stop)
 
 
 def _settled(layer: Layer, parts: list[pl.DataFrame]) -> pl.DataFrame:

@@ -6,7 +6,6 @@ from typing import Self
 
 import polars as pl
 
-from coterie.settings import DAY
 from coterie.state.derive import Rules
 from coterie.state.digest import combined
 from coterie.state.layers import LAYERS, SHARDS, USERS, Layer
@@ -47,8 +46,8 @@ class StoredState(StateView):
             len(own) == SHARDS and all(head.rules == Rules.of(study.settings) for head, _ in own),
         )
 
-    def rows(self, layer: Layer, first_day: int, last_day: int) -> pl.DataFrame:
-        read = partial(self._shard_rows, layer, first_day * DAY, (last_day + 1) * DAY - 1)
+    def rows(self, layer: Layer, start: int, stop: int) -> pl.DataFrame:
+        read = partial(self._shard_rows, layer, start, stop - 1)
         parts = [transact(self.store, shard_space(shard), read) for shard in range(SHARDS)]
         return pl.concat(parts).sort("time")
 

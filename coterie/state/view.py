@@ -23,16 +23,16 @@ class StateView(ABC):
     """By layer's name, then by day."""
 
     @abstractmethod
-    def rows(self, layer: Layer, first_day: int, last_day: int) -> pl.DataFrame:
-        """The rows of these days, in order of time. A store's may be newer than `hashes`."""
+    def rows(self, layer: Layer, start: int, stop: int) -> pl.DataFrame:
+        """Those from `start` up to `stop`, in order. A store's may be newer than `hashes`."""
 
     def by_day(self, layer: Layer, days: Iterable[int]) -> Iterator[tuple[int, pl.DataFrame]]:
         """The rows of each of these days, in order. Days near each other share one read."""
         for _, near in groupby(sorted(days), key=lambda day: day // DAYS_AT_ONCE):
             wanted = list(near)
-            rows = self.rows(layer, wanted[0], wanted[-1])
+            rows = self.rows(layer, wanted[0] * DAY, (wanted[-1] + 1) * DAY)
             for day in wanted:
-                yield day, between(rows, day, day)
+                yield day, between(rows, day * DAY, (day + 1) * DAY)
 
     @cached_property
     def digest(self) -> str:
@@ -49,7 +49,7 @@ class StateView(ABC):
         return {day: (counts.get(day, 0), visits.get(day, 0)) for day in sorted({*counts, *visits})}
 
 
-def between(rows: pl.DataFrame, first_day: int, last_day: int) -> pl.DataFrame:
-    """The given days of a table that is in order of time."""
-    first, stop = rows["time"].search_sorted(pl.Series([first_day, last_day + 1]) * DAY, "left")
-    return rows[first:stop]
+def between(rows: pl.DataFrame, start: int, stop: int) -> pl.DataFrame:
+    """A stretch of a table that is in order of time."""
+    first, last = rows["time"].search_sorted(pl.Series([start, stop]), "left")
+    return rows[first:last]

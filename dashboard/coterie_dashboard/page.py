@@ -5,7 +5,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
-from coterie.analysis.archive import read_grouping
+from coterie.analysis.queries import Results
 from coterie_dashboard.backend import Backend, method_of
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
@@ -23,7 +23,7 @@ def page_route(backend: Backend) -> Route:
             study=study,
             method=method,
             status=backend.statuses.status(study),
-            grouping=read_grouping(backend.store, study, method, None),
+            grouping=Results(backend.store, study).grouping(method),
         )
         return HTMLResponse(html, headers={"Content-Security-Policy": _POLICY})
 

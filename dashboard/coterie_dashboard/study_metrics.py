@@ -2,7 +2,7 @@
 
 import msgspec
 
-from coterie.analysis.archive import read_grouping, read_predictions
+from coterie.analysis.queries import Results
 from coterie.errors import UnavailableError
 from coterie.metrics import StudyGauges
 from coterie.studies import Study
@@ -30,8 +30,13 @@ def _fill_study(backend: Backend, study: Study, gauges: StudyGauges) -> None:
     gauges.users.add_metric([name], status.users)
     if status.clock:
         gauges.clock.add_metric([name], status.clock.timestamp())
+    results = Results(backend.store, study)
     for method in study.settings.methods:
-        if grouping := read_grouping(backend.store, study, method, None):
+        if grouping := results.grouping(method):
             gauges.groups.add_metric([name, method], len(grouping.groups))
-    if predictions := read_predictions(backend.store, study):
+    if predictions := results.predictions():
         gauges.predicted.add_metric([name], len(predictions.predictions))
+    for score in results.scores():
+        for measure in ("coverage", "top1", "top2", "top1_on_moves"):
+            if (value := getattr(score, measure)) is not None:
+                gauges.accuracy.add_metric([name, score.model, str(score.lead), measure], value)

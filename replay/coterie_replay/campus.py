@@ -11,6 +11,7 @@ Kind = Literal["team", "class", "circle"]
 ChangeKind = Literal["split", "merge", "form"]
 
 _WORKDAYS = (0, 1, 2, 3, 4)
+_LECTURE_DAYS = ((0, 2), (1, 3), (2, 4), (0, 3), (1, 4))
 _DAYS_BETWEEN_CHANGES = 10
 _USERS_PER_CHANGE = 100
 
@@ -81,14 +82,17 @@ class Campus:
         return [np.sort(part) for part in parts if len(part) > 1]
 
     def _add_team(self, name: str, members: Ints, day: int) -> None:
-        office = name.replace("team", "office")
-        self.groups.append(TrueGroup(name, "team", members, office, _WORKDAYS, 540, 1020, day))
+        office, start = name.replace("team", "office"), 480 + 30 * int(self._random.integers(4))
+        self.groups.append(
+            TrueGroup(name, "team", members, office, _WORKDAYS, start, start + 480, day)
+        )
 
     def _add_classes(self) -> None:
-        # The two bands of lectures share the halls.
-        for band, weekdays, start in (("a", (0, 2), 600), ("b", (1, 3), 840)):
+        # Morning and afternoon lectures share the halls, and no one has two at once.
+        for band, hours in (("a", (600, 660)), ("b", (810, 870))):
             for number, members in enumerate(self._parts(0.6, (12, 30))):
-                name, hall = f"class-{band}{number}", f"hall-{number}"
+                name, hall, start = f"class-{band}{number}", f"hall-{number}", hours[number % 2]
+                weekdays = _LECTURE_DAYS[self._random.integers(len(_LECTURE_DAYS))]
                 self.groups.append(
                     TrueGroup(name, "class", members, hall, weekdays, start, start + 60)
                 )

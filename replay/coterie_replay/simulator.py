@@ -8,9 +8,9 @@ import polars as pl
 
 from coterie.events.model import NO_END, NO_RSSI, RECORDS
 from coterie.localtime import day_number
-from coterie.methods.arrays import Bools, Ints
+from coterie.methods.arrays import Bools, Floats, Ints
 from coterie.settings import DAY
-from coterie_replay.campus import Campus
+from coterie_replay.campus import Campus, TrueGroup
 
 FIRST_DAY = date(2026, 1, 5)
 """A Monday. The campus keeps UTC."""
@@ -21,6 +21,7 @@ _TICKS_AN_HOUR = 3600 // _TICK
 _USERS_PER_DORM, _USERS_PER_CANTEEN = 25, 150
 _LOOKS_PER_SCAN = 4
 _ABSENT, _PHONE_OFF, _MISSED_SCAN, _MISSED_DEVICE = 0.08, 0.03, 0.15, 0.2
+_UNPLANNED_MEETING = 0.6
 _PASSER_BY, _BYSTANDER, _FAR_TOWER = 0.03, 0.1, 0.02
 
 
@@ -33,6 +34,9 @@ class Simulator:
         dorms = [f"dorm-{number}" for number in range(-(-users // _USERS_PER_DORM))]
         canteens = [f"canteen-{number}" for number in range(-(-users // _USERS_PER_CANTEEN))]
         places = list(dict.fromkeys([*dorms, *canteens, *(group.place for group in campus.groups)]))
+        places += dict.fromkeys(
+            _meeting_room(team) for team in campus.groups if team.kind == "team"
+        )
         self._place_number = {place: number for number, place in enumerate(places)}
         self._places, self._names = pl.Series("place", places), pl.Series("user", campus.names)
         self._dorms, self._canteens = len(dorms), len(canteens)
@@ -64,13 +68,20 @@ class Simulator:
         """The place of each user, a row for each tick."""
         users, minute = self._campus.users, np.arange(_TICKS)[:, None] * (_TICK // 60)
         where = np.tile(self._home.astype(np.int32), (_TICKS, 1))
+
+        def go(people: Ints, place: str, start: float | Floats, end: float | Floats) -> None:
+            there = (minute >= start) & (minute < end)
+            where[:, people] = np.where(there, self._place_number[place], where[:, people])
+
         meeting = [group for group in self._campus.on(day) if day % 7 in group.weekdays]
         # Teams come first, so that a lecture or a coffee takes people out of the office.
         for group in sorted(meeting, key=lambda group: group.kind != "team"):
             present = group.members[random.random(len(group.members)) >= _ABSENT]
             early, late = random.normal(0, 20 if group.kind == "team" else 0, (2, len(present)))
-            there = (minute >= group.start + early) & (minute < group.end + late)
-            where[:, present] = np.where(there, self._place_number[group.place], where[:, present])
+            go(present, group.place, group.start + early, group.end + late)
+            if group.kind == "team" and random.random() < _UNPLANNED_MEETING:
+                start = random.uniform(group.start, group.end - 120)
+                go(present, _meeting_room(group), start, start + random.uniform(45, 120))
         lunch = random.uniform(705, 795, users)
         eating = (minute >= lunch) & (minute < lunch + 30) & (random.random(users) < 0.6)
         canteen = self._dorms + random.integers(0, self._canteens, users)
@@ -121,3 +132,7 @@ class Simulator:
         return pl.DataFrame(
             {"time": start + tick * _TICK + self._phase[user], "user": self._names[user]}
         )
+
+
+def _meeting_room(team: TrueGroup) -> str:
+    return team.place.replace("office", "room")

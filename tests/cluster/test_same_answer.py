@@ -1,5 +1,7 @@
 """The state and its history are a function of the set of events."""
 
+import json
+
 import pytest
 
 import coterie
@@ -33,6 +35,9 @@ def outcome(service, study, received):
         "history": [service.get("history", study=study, method=m)["days"] for m in METHODS],
         "groups": [service.get("groups", study=study, method=m)["groups"] for m in METHODS],
         "predictions": service.get("predictions", study=study)["predictions"],
+        "scored": service.get("predictions/scored", study=study, day="2026-01-20")["predictions"],
+        "changes": service.get("changes", study=study)["days"],
+        "gatherings": service.get("gatherings", study=study)["gatherings"],
     }
 
 
@@ -40,7 +45,7 @@ def outcome(service, study, received):
 def expected(cluster, trace, size):
     cluster.replay(trace, "--study", "plain", *FLAGS)
     found = outcome(cluster, "plain", size)
-    assert all([*found["groups"], found["predictions"]])
+    assert all([*found["groups"], found["predictions"], found["scored"], found["changes"]])
     assert all(len(days) >= 25 for days in found["history"])
     return found
 
@@ -80,3 +85,13 @@ def test_scans_first_and_associations_afterwards_change_nothing(cluster, trace, 
     cluster.settled("apart", coterie.inspect(trace / "scans.csv").sightings)
     cluster.replay(trace / "associations.csv", "--study", "apart")
     assert outcome(cluster, "apart", size) == expected
+
+
+def test_each_days_changes_are_published_and_the_last_revision_is_the_stored_one(cluster, expected):
+    told = [json.loads(record.value) for record in cluster.messages(cluster.kafka.changes)]
+    latest = {
+        one["day"]: one["changes"]
+        for one in told
+        if (one["study"], one["method"]) == ("plain", "auto")
+    }
+    assert {day: changes for day, changes in latest.items() if changes} == expected["changes"]

@@ -53,8 +53,8 @@ rules = st.builds(
 
 
 def cells(state, layer):
-    rows = state.rows(layer, -1, 10**5).iter_rows()
-    return {(t, NAME_OF[u], NAME_OF.get(x, x)): n for t, u, x, n in rows if x != NOBODY}
+    rows = state.rows(layer, *pages.ALWAYS).iter_rows()
+    return {(t, NAME_OF[u], NAME_OF.get(x, x)): n for t, u, x, n, *_ in rows if x != NOBODY}
 
 
 def fold(store, events, study=STUDY):
@@ -155,7 +155,9 @@ def test_a_deleted_study_leaves_nothing_and_its_late_events_stay_out(store):
     assert StoredState.read(store, new).users.is_empty()
     align(store, new)
     fold(store, [scan("a", MONDAY, "c")], old)
-    assert all(StoredState.read(store, new).rows(layer, 0, 10**5).is_empty() for layer in LAYERS)
+    assert all(
+        StoredState.read(store, new).rows(layer, *pages.ALWAYS).is_empty() for layer in LAYERS
+    )
     assert store._db.execute("SELECT name FROM blocks WHERE name LIKE 's/%'").fetchall() == [
         ("s/head",)
     ]

@@ -34,3 +34,9 @@ def test_isolated_users_and_the_smallest_of_too_many_components_are_noise():
 def test_no_similarity_or_too_large_a_k_gives_no_groups():
     assert groups_of(spectral_clustering(cliques(1, 1), 2, 0)) == []
     assert groups_of(spectral_clustering(cliques(3), 10, 0)) == []
+
+
+def test_one_start_from_pivots_finds_clear_clusters(monkeypatch):
+    monkeypatch.setattr(spectral, "_POINTS_FOR_RESTARTS", 0)
+    weights = sparse.csr_array(cliques(5, 40, 12, 3).toarray() + 0.01 * cliques(60).toarray())
+    assert sorted(map(len, groups_of(spectral_clustering(weights, 4, 0)))) == [3, 5, 12, 40]

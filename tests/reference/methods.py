@@ -2,7 +2,8 @@
 
 import math
 from collections import Counter, defaultdict
-from itertools import permutations
+from itertools import pairwise, permutations
+from statistics import mean, pvariance
 
 
 def etcs(cells, users):
@@ -58,3 +59,83 @@ def naive_bayes(cases, query):
                     len(own) + len({value, *(x for _, x in known)})
                 )
     return {place: one / sum(odds.values()) for place, one in odds.items()}
+
+
+def min_max(values):
+    low, high = min(values.values()), max(values.values())
+    return {
+        pair: (v - low) / (high - low) if high > low else float(high > 0)
+        for pair, v in values.items()
+    }
+
+
+def ers(cells, active):
+    """`active` is each user's set of days."""
+    rates = {
+        (a, b): sum(n for key, n in cells.items() if key[:2] == (a, b))
+        / max(len(active[a] & active[b]), 1)
+        for a, b in permutations(range(len(active)), 2)
+    }
+    scaled, users = min_max(rates), range(len(active))
+    return [[(scaled[a, b] + scaled[b, a]) / 2 if a != b else 0 for b in users] for a in users]
+
+
+def friendship(sightings, active, period):
+    """`sightings` is a set of (time, user, peer)."""
+    measures = {"frequency": {}, "regularity": {}, "longevity": {}}
+    for pair in permutations(range(len(active)), 2):
+        meetings = []
+        for time in sorted(time for time, *who in sightings if tuple(who) == pair):
+            if meetings and time - meetings[-1][-1] <= 1.5 * period:
+                meetings[-1].append(time)
+            else:
+                meetings.append([time])
+        gaps = [later[0] - earlier[-1] for earlier, later in pairwise(meetings)]
+        count = sum(map(len, meetings))
+        measures["frequency"][pair] = count / max(len(active[pair[0]] & active[pair[1]]), 1)
+        measures["regularity"][pair] = (
+            mean(gaps) / max(pvariance(gaps), period**2 / 12) if len(gaps) > 1 else 0
+        )
+        measures["longevity"][pair] = count * period / 2 / len(meetings) if meetings else 0
+    return {
+        name: min_max({(a, b): (values[a, b] + values[b, a]) / 2 for a, b in values})
+        for name, values in measures.items()
+    }
+
+
+def som(rows, neurons, samples, rates, widths):
+    def nearest(row):
+        return min(range(len(neurons)), key=lambda at: math.dist(neurons[at], row))
+
+    for sample, rate, width in zip(samples, rates, widths, strict=True):
+        winner = nearest(rows[sample])
+        for at, neuron in enumerate(neurons):
+            pull = rate * math.exp(-((at - winner) ** 2) / (2 * width**2))
+            neuron[:] = [w + pull * (x - w) for w, x in zip(neuron, rows[sample], strict=True)]
+    return [nearest(row) for row in rows]
+
+
+def description_saving(weights, labels, dispersion):
+    """The block model's gain in Poisson log-likelihood over no groups, less its costs."""
+    strength, pairs = [sum(row) for row in weights], list(permutations(range(len(labels)), 2))
+    total = sum(strength)
+    scale = total / sum(strength[a] * strength[b] for a, b in pairs)
+
+    def gain(block_of):
+        sums = defaultdict(lambda: [0, 0])
+        for a, b in pairs:
+            sums[block_of(a, b)][0] += weights[a][b]
+            sums[block_of(a, b)][1] += strength[a] * strength[b] * scale
+        return (
+            sum(seen * math.log(seen / expected) for seen, expected in sums.values())
+            / 2
+            / dispersion
+        )
+
+    naming, cost = (
+        sum(n * math.log(len(labels) / n) for n in Counter(labels).values()),
+        math.log(total) / 2,
+    )
+    shared = gain(lambda a, b: labels[a] == labels[b]) - cost
+    own = gain(lambda a, b: labels[a] if labels[a] == labels[b] else None) - cost * len(set(labels))
+    return max(shared, own) - naming

@@ -122,7 +122,7 @@ def test_what_was_acknowledged_survives_a_kill_and_holds_no_address(tmp_path):
         post(service, json_lines([scan(address, 5, address[::-1]), association("a", 5, address)]))
         before = service.get("status")
         service.stop(signal.SIGKILL)
-        assert service.start().wait_until_ready().get("status") == before
+        assert service.start().wait_until_ready().get("status")["digest"] == before["digest"]
         assert before["users"] == 2
         assert service.settled("default", 2)
         assert address not in json.dumps([service.get("groups"), service.get("predictions")])

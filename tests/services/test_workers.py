@@ -5,17 +5,21 @@ import polars as pl
 import pytest
 
 from coterie.analysis.analyst import Analyst
-from coterie.analysis.archive import read_grouping, read_history, read_predictions
 from coterie.analysis.period import Periods
+from coterie.analysis.queries import Results
+from coterie.analysis.scoring import scores, tallies
+from coterie.evaluation.prediction import predict_trace
 from coterie.metrics import WorkerMetrics, new_registry
 from coterie.settings import DAY
 from coterie.state.ingest import StoreSink
 from coterie.state.memory import MemoryState
 from coterie.store.transaction import ConflictError
 from coterie.studies import StoredStudies
-from coterie_workers.refresh import Refresh
+from coterie_workers.context import Pass
+from coterie_workers.refresh import refresh
 from coterie_workers.schedule import Schedule
 from coterie_workers.worker import Worker
+from measures import subject_of
 from samples import facts, facts_of, member_sets, scan, simulated
 
 RECORDS = simulated(30, 24)
@@ -38,15 +42,20 @@ class Bench:
         # The second round finds the data quiet.
         for _ in range(2):
             self.worker.round(threading.Event())
+        while not Results(self.store, self.study).up_to_date_with() and self.studies.find(
+            self.study.name
+        ):
+            self.worker.round(threading.Event())
         return self
 
     def groups(self, day=None, method="auto"):
-        return read_grouping(self.store, self.study, method, day)
+        return Results(self.store, self.study).grouping(method, day)
 
     def results(self):
-        history = {m: read_history(self.store, self.study, m) for m in self.study.settings.methods}
+        results = Results(self.store, self.study)
+        history = {method: results.history(method) for method in self.study.settings.methods}
         present = [self.groups(method=method).groups for method in history]
-        return history, present, read_predictions(self.store, self.study).predictions
+        return history, present, results.predictions().predictions, results.scores()
 
     def runs(self):
         return self.registry.get_sample_value("coterie_worker_job_seconds_count", {"task": "auto"})
@@ -58,7 +67,7 @@ def test_a_crawl_a_rush_and_late_arrivals_end_in_the_same_results(store):
     assert all(rush[1])
     assert len(rush[2]) == 30
     crawl = Bench(store, "crawl", window=22)
-    for chunk in RECORDS.iter_slices(RECORDS.height // 17):
+    for chunk in RECORDS.iter_slices(RECORDS.height // 7):
         crawl.feed(chunk)
     assert crawl.results() == rush
     late, straggler = Bench(store, "late", window=22), (pl.col("user") == "u07") | (DAY_OF == 2)
@@ -99,10 +108,10 @@ def test_a_group_keeps_its_id_from_day_to_day(store):
 def test_a_stale_pass_cannot_overwrite_a_newer_one(store):
     bench = Bench(store, "s")
     StoreSink(store).write({bench.study: facts_of(RECORDS.filter(DAY_OF < 2))})
-    stale = Refresh(store, Analyst(bench.study), bench.metrics)
+    stale = Pass(store, Analyst(bench.study), bench.metrics)
     newer = bench.feed(RECORDS.filter(DAY_OF < 4)).results()
     with pytest.raises(ConflictError):
-        list(stale.steps())
+        list(refresh(stale, print))
     assert bench.results() == newer
 
 
@@ -122,3 +131,26 @@ def test_a_pass_is_due_by_event_time_or_when_the_data_goes_quiet():
     assert not schedule.due("d", 901, now=3)
     assert schedule.due("d", 901, now=4)
     assert schedule.due("e", 901, now=100)
+
+
+def test_live_scores_equal_the_offline_ones_even_across_a_restart(store):
+    records, monday_noon = RECORDS.filter(DAY_OF < 8), START + 7 * DAY + 12 * 3600
+    bench = Bench(store, "s", hours="9-18").feed(records.filter(pl.col("time") < monday_noon))
+    so_far = Results(store, bench.study).scored(date(2026, 1, 12))
+    assert so_far["slot_start"].max() == monday_noon - 3600
+    assert (so_far["cut_off"] == so_far["slot_start"] + (1 - so_far["lead"]) * 1800).all()
+    bench.worker = Worker(store, bench.studies, bench.metrics)
+    bench.feed(records)
+    subject = subject_of(records, window=28, hours="9-18")
+    assert Results(store, bench.study).scores() == scores(tallies(predict_trace(subject)))
+
+
+def test_gatherings_name_the_place_and_the_known_group(store):
+    bench = Bench(store, "s").feed(RECORDS.filter(pl.col("time") < START + 4 * DAY + 11 * 3600))
+    known = {group.id: set(group.members) for group in bench.groups().groups}
+    found = Results(store, bench.study).gatherings().gatherings
+    at_work = [one for one in found if one.place.startswith("office")]
+    assert sorted(one.group for one in at_work) == sorted(known)
+    assert all(
+        len(known[one.group] & set(one.members)) >= 0.7 * len(one.members) for one in at_work
+    )

@@ -13,6 +13,8 @@ from coterie.errors import InputError, UnavailableError
 # How long a killed consumer keeps its partitions.
 SESSION_SECONDS = 8
 HEARTBEAT_SECONDS = 1
+# Enough for a day in which every group of a very large study is born.
+LARGEST_MESSAGE = 32 << 20
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,11 @@ class Kafka:
     @property
     def dead_letters(self) -> str:
         return f"{self.prefix}.dead-letters"
+
+    @property
+    def changes(self) -> str:
+        """Public: each day's changes to the groups, as JSON."""
+        return f"{self.prefix}.changes"
 
     @property
     def studies(self) -> str:

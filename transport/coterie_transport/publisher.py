@@ -8,7 +8,7 @@ from kafka import KafkaProducer
 from coterie.state import batch
 from coterie.state.facts import Facts
 from coterie.studies import Study
-from coterie_transport.connection import Kafka
+from coterie_transport.connection import LARGEST_MESSAGE, Kafka
 
 _PATIENCE_MS = 30_000
 
@@ -30,6 +30,7 @@ class Publisher:
             self._producer = KafkaProducer(
                 **kafka.client_settings(),
                 acks="all",
+                max_request_size=LARGEST_MESSAGE,
                 batch_size=256 << 10,
                 delivery_timeout_ms=_PATIENCE_MS,
                 max_block_ms=_PATIENCE_MS,

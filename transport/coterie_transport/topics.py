@@ -6,11 +6,12 @@ from kafka import KafkaAdminClient
 from kafka.errors import InvalidPartitionsError, TopicAlreadyExistsError
 
 from coterie.state.layers import SHARDS
-from coterie_transport.connection import Kafka
+from coterie_transport.connection import LARGEST_MESSAGE, Kafka
 
 # Longer than the default window. The broker stamps each record, since it would delete at once
 # one that a producer had stamped with the time of an old trace.
 _KEPT_FIVE_WEEKS = {"retention.ms": str(35 * 86_400_000), "message.timestamp.type": "LogAppendTime"}
+_LARGE = {"max.message.bytes": str(LARGEST_MESSAGE)}
 _PUBLIC_PARTITIONS = 4
 
 
@@ -20,7 +21,8 @@ def ensure_topics(kafka: Kafka) -> None:
         kafka.events: {"num_partitions": _PUBLIC_PARTITIONS, "configs": _KEPT_FIVE_WEEKS},
         kafka.batches: {"num_partitions": SHARDS, "configs": _KEPT_FIVE_WEEKS},
         kafka.dead_letters: {"num_partitions": 1, "configs": _KEPT_FIVE_WEEKS},
-        kafka.studies: {"num_partitions": 1, "configs": {"cleanup.policy": "compact"}},
+        kafka.changes: {"num_partitions": 1, "configs": _KEPT_FIVE_WEEKS | _LARGE},
+        kafka.studies: {"num_partitions": 1, "configs": {"cleanup.policy": "compact"} | _LARGE},
     }
     with kafka.reaching(), closing(KafkaAdminClient(**kafka.client_settings())) as admin:
         for name in wanted.keys() - admin.list_topics():

@@ -6,13 +6,15 @@ import time
 from uuid import uuid4
 
 from coterie.analysis.analyst import Analyst
-from coterie.analysis.window import StaleStateError
+from coterie.analysis.rolling import StaleStateError
 from coterie.errors import CoterieError, UnavailableError
 from coterie.metrics import WorkerMetrics
 from coterie.store import Store
 from coterie.store.transaction import ConflictError
 from coterie.studies import Studies, Study
-from coterie_workers.refresh import Refresh
+from coterie_workers.context import Pass
+from coterie_workers.group_jobs import Announce
+from coterie_workers.refresh import needed, refresh
 from coterie_workers.schedule import Schedule
 
 _ROUND_SECONDS = 1.0
@@ -22,9 +24,15 @@ _log = logging.getLogger(__name__)
 
 class Worker:
     def __init__(
-        self, store: Store, studies: Studies, metrics: WorkerMetrics, every: int = 900
+        self,
+        store: Store,
+        studies: Studies,
+        metrics: WorkerMetrics,
+        every: int = 900,
+        announce: Announce = lambda grouping: None,
     ) -> None:
         self._store, self._studies, self._metrics, self._every = store, studies, metrics, every
+        self._announce = announce
         self._holder = uuid4().hex
         self._working: dict[str, tuple[Analyst, Schedule]] = {}
         self.healthy = True
@@ -63,14 +71,14 @@ class Worker:
         if study.name not in self._working or self._working[study.name][0].study != study:
             self._working[study.name] = Analyst(study), Schedule(self._every)
         analyst, schedule = self._working[study.name]
-        refresh = Refresh(self._store, analyst, self._metrics)
-        state = refresh.state
-        if not refresh.needed or not schedule.due(state.digest, state.clock, time.monotonic()):
+        work = Pass(self._store, analyst, self._metrics)
+        state = work.state
+        if not needed(work) or not schedule.due(state.digest, state.clock, time.monotonic()):
             return
         if stop.is_set() or not self._lease(study, _LEASE_SECONDS):
             return
         try:
-            for _ in refresh.steps():
+            for _ in refresh(work, self._announce):
                 if stop.is_set() or not self._lease(study, _LEASE_SECONDS):
                     return
         finally:

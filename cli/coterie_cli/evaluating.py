@@ -1,0 +1,132 @@
+"""The evaluate commands."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from coterie.settings import METHODS
+from coterie_cli import options
+from coterie_cli.printing import print_json, print_table
+
+if TYPE_CHECKING:
+    from coterie.analysis.subject import Subject
+    from coterie.evaluation.report import Report
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+def _plot_path(context: click.Context, _: click.Parameter, path: Path | None) -> Path | None:
+    if path and path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise click.BadParameter("the name must end in .png, .svg or .pdf")
+    return path
+
+
+_common = options.together(
+    options.files,
+    click.option("--plot", type=_FILE, callback=_plot_path, help="Draw the scores in this file."),
+    options.settings(),
+    options.reading,
+    options.study,
+    options.secret_file,
+    options.as_json,
+    options.config,
+)
+
+
+@click.group()
+def evaluate() -> None:
+    """Score the methods on whole traces, as tables, JSON and plots."""
+
+
+@evaluate.command()
+@click.option("--labels", type=_FILE, help="Known groups: a table of user,label, or truth.json.")
+@click.option("--ignore-label", multiple=True, help="A label that is no group, such as Teachers.")
+@_common
+def groups(
+    labels: Path | None,
+    ignore_label: tuple[str, ...],
+    plot: Path | None,
+    as_json: bool,
+    **rest: Any,
+) -> None:
+    """Score every method, or the one given, against labels and by modularity and stability."""
+    from coterie.evaluation.groups import evaluate_groups
+    from coterie.evaluation.labels import read_labels
+
+    known = read_labels(labels, ignore_label) if labels else None
+    subject = _load(**rest)
+    methods = [subject.settings.method] if rest["method"] else METHODS
+    _show(evaluate_groups(subject, methods, known), plot, as_json)
+
+
+@evaluate.command()
+@_common
+def friendship(plot: Path | None, as_json: bool, **rest: Any) -> None:
+    """Compare the schemes by the friendship within their groups, for k of 4 to 10."""
+    from coterie.evaluation.friendship import evaluate_friendship
+
+    subject = _load(**rest)
+    k = subject.settings.k
+    _show(evaluate_friendship(subject, [k] if k else range(4, 11)), plot, as_json)
+
+
+@evaluate.command()
+@click.option(
+    "--protocol",
+    type=click.Choice(["online", "paper"]),
+    default="online",
+    show_default=True,
+    help="Predict then learn, as the workers do; or the paper's ten splits by day.",
+)
+@click.option("--score-from", type=click.DateTime(["%Y-%m-%d"]), help="Earlier days only teach.")
+@click.option("--out", type=_FILE, help="Write each prediction of now, or each user's accuracy.")
+@_common
+def prediction(
+    protocol: str, score_from: Any, out: Path | None, plot: Path | None, as_json: bool, **rest: Any
+) -> None:
+    """Score the predictors, beside the last known place and the usual place."""
+    import polars as pl
+    from tqdm import tqdm
+
+    from coterie.analysis.scoring import by_model
+    from coterie.evaluation.prediction import predict_trace, prediction_report
+    from coterie.evaluation.protocol import paper_protocol
+    from coterie.formats.writing import write_csv
+
+    subject = _load(**rest)
+    if protocol == "paper":
+        report = paper_protocol(
+            subject, [subject.settings.k] if subject.settings.k else (4, 6, 8, 10)
+        )
+        rows = pl.DataFrame(report.tables["users"].rows, infer_schema_length=None)
+    else:
+        progress = partial(tqdm, unit=" days", disable=None, leave=False)
+        scored = predict_trace(subject, score_from and score_from.date(), progress)
+        report = prediction_report(subject, scored)
+        rows = by_model(scored.filter(lead=0)).drop("lead", "cut_off", "probability")
+    if out:
+        write_csv(rows, out)
+    _show(report, plot, as_json)
+
+
+def _load(files: tuple[Path, ...], secret_file: Path | None, **rest: Any) -> "Subject":
+    from coterie.api import load
+    from coterie_cli.secret import deployment_secret
+
+    return load(files, options.given(rest), deployment_secret(secret_file))
+
+
+def _show(report: "Report", plot: Path | None, as_json: bool) -> None:
+    if as_json:
+        print_json(report.as_json())
+    else:
+        click.echo(" ".join(report.notes), err=True)
+        for table in report.tables.values():
+            if table.plot and table.rows:
+                print_table(table.title, table.rows)
+    if plot:
+        from coterie.evaluation.plots import draw
+
+        draw(report, plot)

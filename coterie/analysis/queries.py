@@ -1,0 +1,94 @@
+"""Reads a study's results."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date
+from typing import TypeVar
+
+import polars as pl
+
+from coterie.analysis.archive import Archive
+from coterie.analysis.results import Change, Gatherings, Grouping, Predictions, Score
+from coterie.analysis.scoring import by_model, scores
+from coterie.localtime import day_date, day_number
+from coterie.settings import Method
+from coterie.store import Store, transact
+from coterie.studies import Study
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Results:
+    """Each answer comes from one version of the archive. None means not yet."""
+
+    store: Store
+    study: Study
+
+    def grouping(self, method: Method, day: date | None = None) -> Grouping | None:
+        """The present's groups, or those as they stood at the end of `day`."""
+
+        def read(archive: Archive) -> Grouping | None:
+            present = archive.grouping(method)
+            if day is None or (present and present.last_day and day >= present.last_day):
+                return present
+            earlier = [number for number in archive.days(method) if number <= day_number(day)]
+            return archive.grouping(method, earlier[-1]) if earlier else None
+
+        return self._read(read)
+
+    def history(self, method: Method) -> dict[date, str]:
+        """For each past day, a digest of its groups' ids and members."""
+        return self._read(
+            lambda archive: {
+                day_date(day): archive.index.history[method][day].outcome
+                for day in archive.days(method)
+            }
+        )
+
+    def changes(
+        self, method: Method, first: date | None, last: date | None
+    ) -> dict[date, list[Change]]:
+        def read(archive: Archive) -> dict[date, list[Change]]:
+            days = (
+                d
+                for d in archive.days(method)
+                if (first or date.min) <= day_date(d) <= (last or date.max)
+            )
+            runs = ((day_date(day), archive.grouping(method, day)) for day in days)
+            return {day: run.changes for day, run in runs if run and run.changes}
+
+        return self._read(read)
+
+    def gatherings(self) -> Gatherings | None:
+        return self._read(Archive.gatherings)
+
+    def predictions(self) -> Predictions | None:
+        return self._read(Archive.predictions)
+
+    def scores(self) -> list[Score]:
+        """Over the window's closed slots."""
+
+        def read(archive: Archive) -> list[Score]:
+            days, window = archive.index.scored, self.study.settings.window
+            first = -1 if window == "all" else max(days, default=0) - window
+            return scores(archive.tallies(sorted(day for day in days if day > first)))
+
+        return self._read(read)
+
+    def scored(self, day: date) -> pl.DataFrame:
+        return by_model(self._read(lambda archive: archive.scored(day_number(day))))
+
+    def up_to_date_with(self) -> str | None:
+        """The digest of the state that all results, past and present, reflect."""
+
+        def read(archive: Archive) -> str | None:
+            made = archive.predictions() if archive.index.complete else None
+            return made.digest if made and archive.index.revision == self.study.revision else None
+
+        return self._read(read)
+
+    def _read(self, read: Callable[[Archive], T]) -> T:
+        return transact(
+            self.store, Archive.space(self.study), lambda own: read(Archive(own, self.study))
+        )

@@ -1,0 +1,1 @@
+"""Scores of the methods on whole traces: `coterie evaluate`."""

@@ -1,0 +1,47 @@
+"""`evaluate friendship`: the paper's comparison of its four schemes, with `auto` beside them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from coterie.analysis.day import within_hours
+from coterie.analysis.grouping import find_groups
+from coterie.analysis.subject import SCHEMES, Subject
+from coterie.errors import InputError
+from coterie.evaluation.report import Report, Table
+from coterie.localtime import local_seconds
+from coterie.methods.friendship import friendship, friendship_score, scan_period
+from coterie.settings import DAY
+from coterie.state.derive import Rules, strong
+from coterie.state.layers import SIGHTINGS
+
+
+def evaluate_friendship(subject: Subject, ks: Sequence[int]) -> Report:
+    window, settings = subject.window, subject.settings
+    local = local_seconds(pl.col("time"), settings.timezone)
+    scans = subject.state.rows(
+        SIGHTINGS, (window.period.first - 1) * DAY, (window.period.last + 2) * DAY
+    )
+    scans = window.own(
+        scans.filter((local // DAY).is_in(list(window.days)), within_hours(local, settings)), "user"
+    )
+    sightings = window.own(scans.filter(strong(Rules.of(settings))), "peer")
+    if sightings.is_empty():
+        raise InputError("Friendship is measured by sightings, and the trace has none.")
+    period = scan_period(scans)
+    measures, number = (
+        friendship(sightings, window.active, period),
+        {n: at for at, n in enumerate(window.names)},
+    )
+    rows = []
+    for method in (*SCHEMES, "auto"):
+        for k in ks:
+            groups = [
+                np.array([number[name] for name in g.members])
+                for g in find_groups(window, method, k)
+            ]
+            scores = {name: friendship_score(values, groups) for name, values in measures.items()}
+            rows.append({"method": method, "k": k, **scores})
+    table = Table("Friendship within groups", rows, ("k", "method", list(measures)))
+    return Report({"friendship": table}, [*subject.notes(), f"The scan period is {period} s."])

@@ -1,0 +1,126 @@
+from statistics import mean
+
+import polars as pl
+import pytest
+
+import measures as m
+from coterie.analysis.grouping import find_groups
+from coterie.evaluation.agreement import best_match
+from coterie.methods.activities import infer_activities
+from coterie_replay.campus import Campus
+from samples import MONDAY, association, checked
+
+CAMPUS = Campus(150, 28, 21, stable=True)
+
+
+@pytest.fixture(scope="module")
+def towers():
+    return pl.concat(m.stream_of(CAMPUS, False))
+
+
+def test_auto_finds_the_labelled_groups_without_k(data):
+    traces = [m.labelled_trace(data, name) for name in m.LABELLED]
+    scores = [m.ami(m.found_in(subject), true) for subject, true in traces]
+    assert mean(scores) >= 0.94
+    assert min(scores) >= 0.87
+
+
+@pytest.mark.parametrize(("users", "largest"), [(50, 20), (800, 200)])
+@pytest.mark.parametrize("scans", [True, False], ids=["from scans", "from towers"])
+def test_auto_finds_simulated_teams(users, largest, scans):
+    campus = Campus(users, 5, 22, (4, largest), stable=True)
+    subject, true = m.subject_of(m.stream_of(campus, scans)), m.true_groups(campus, "team")
+    assert m.ami(m.found_in(subject), true) >= 0.95
+
+
+def test_auto_places_those_who_never_scan_by_their_visits(towers):
+    silent = CAMPUS.names[::3]
+    scans = pl.concat(m.stream_of(CAMPUS, True)).filter(
+        ~pl.col("user").is_in(silent), ~pl.col("peer").is_in(silent)
+    )
+    true = m.true_groups(CAMPUS, "team")
+    assert m.ami(m.found_in(m.subject_of(pl.concat([scans, towers]))), true) >= 0.95
+
+
+def test_auto_takes_k_when_it_is_given(towers):
+    assert len(m.found_in(m.subject_of(towers), k=5)) == 5
+
+
+@pytest.mark.parametrize(
+    ("users", "contacts"), [(20, 40), (100, 300), (100, 100_000), (1500, 8000)]
+)
+def test_random_contacts_have_no_groups(users, contacts):
+    assert m.found_in(m.subject_of(m.random_contacts(users, contacts, 1))) == []
+
+
+def test_socialdbc_recovers_overlapping_groups_and_a_time_shift_destroys_them(towers):
+    found = m.found_in(m.subject_of(towers), "socialdbc")
+    assert best_match(found, m.true_groups(CAMPUS))[2] >= 0.9
+    assert len(m.found_in(m.subject_of(m.time_shifted(towers, 0)), "socialdbc")) < len(found) / 10
+
+
+def test_activities_are_inferred(towers):
+    window = m.subject_of(towers).window
+    inferred = {
+        (window.places[at].split("-")[0], name)
+        for at, name in infer_activities(window.stays).items()
+    }
+    usual = {("dorm", "residence"), ("office", "work"), ("hall", "lecture"), ("cafe", "break")}
+    assert {pair for pair in inferred if pair[0] in dict(usual)} == usual
+
+
+def test_a_lecture_and_a_coffee_break_are_found_only_each_with_its_own_settings(towers):
+    def recall(kind, **options):
+        groups = find_groups(m.subject_of(towers, **options).window, "socialdbc", None)
+        true = [
+            own
+            for g, own in zip(CAMPUS.on(0), m.true_groups(CAMPUS), strict=True)
+            if g.id.startswith(kind)
+        ]
+        return best_match([group.members for group in groups], true)[1], groups
+
+    (coffee, groups), (lectures, _) = recall("coffee"), recall("class")
+    assert min(coffee, lectures) >= 0.9
+    described = {(g.meetings.activity, g.meetings.times[0]) for g in groups}
+    assert described >= {("break", "mon 15:30-15:45"), ("work", "mon 09:00-17:00")}
+    assert any(kind == "lecture" and time.endswith(" 10:00-11:00") for kind, time in described)
+    assert recall("coffee", places={f"cafe-{n}": "lecture" for n in range(20)})[0] < 0.7
+    assert recall("coffee", activities="break:slot=30m")[0] < 0.8
+
+
+@pytest.mark.parametrize("options", [{}, {"days_of_week": "mon-fri"}, {"last_day": "2026-01-20"}])
+def test_sleeping_in_one_dorm_makes_no_group(towers, options):
+    groups = find_groups(m.subject_of(towers, **options).window, "socialdbc", None)
+    assert groups
+    assert "residence" not in {group.meetings.activity for group in groups}
+
+
+def test_a_session_keeps_its_hour_across_a_clock_change():
+    # 10:00 in New York: the clocks go forward after the first week.
+    mondays = [MONDAY + 15 * 3600, *(MONDAY + week * 604_800 + 14 * 3600 for week in (1, 2, 3))]
+    events = [
+        association(user, time, "hall", end=time + 3600) for time in mondays for user in "abcde"
+    ]
+    subject = m.subject_of(checked(events).records, **m.NEW_YORK)
+    [group] = find_groups(subject.window, "socialdbc", None)
+    assert (group.meetings.times, group.meetings.all_met) == (["mon 10:00-11:00"], 4)
+
+
+def test_studentlifes_courses_beat_the_pooled_form_and_a_time_shift(data):
+    records = m.studentlife(data)
+    courses = list(m.courses(data, records["user"].unique()).values())
+    found = m.found_in(m.subject_of(records, **m.NEW_YORK), "socialdbc")
+    pooled = m.found_in(m.subject_of(records, pooling="visits", **m.NEW_YORK), "socialdbc")
+    assert best_match(found, courses)[2] > best_match(pooled, courses)[2] > 0
+    shifts = [m.subject_of(m.time_shifted(records, seed), **m.NEW_YORK) for seed in range(4)]
+    assert mean(len(m.found_in(shifted, "socialdbc")) for shifted in shifts) < len(found) / 10
+
+
+def test_planted_merges_and_splits_are_reported_within_the_window():
+    outcomes = m.reported_changes(Campus(400, 38, 23), 14)
+    assert len(outcomes) >= 5
+    assert mean(outcomes) >= 0.9
+
+
+def test_a_stable_population_keeps_its_groups():
+    assert mean(m.daily_churn(m.subject_of(m.stream_of(CAMPUS, True), window=14), 2)) < 0.01

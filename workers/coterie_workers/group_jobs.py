@@ -1,0 +1,56 @@
+"""Groups: the canonical run of each past day whose inputs changed, and the present's."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from coterie.analysis.archive import Entry
+from coterie.analysis.lineage import identified
+from coterie.analysis.results import Grouping
+from coterie.analysis.window import Window
+from coterie.settings import Method
+from coterie.state.digest import digest_of
+from coterie_workers.context import Pass
+
+Announce = Callable[[Grouping], None]
+"""Told of a day's changes before they are saved, so at least once."""
+
+
+def group_past_day(work: Pass, day: int, previous: int | None, announce: Announce) -> None:
+    period, window = work.periods.ending_on(day), None
+    inputs = work.inputs(period.digest)
+    for method, entries in work.archive.index.history.items():
+        entry, before = entries.get(day), work.outcome(method, previous)
+        if entry and (entry.inputs, entry.previous) == (inputs, before):
+            continue
+        former = work.archive.grouping(method, day) if entry else None
+        if entry and former and entry.inputs == inputs:
+            # Only the day before has changed: the members stand, and just the ids may differ.
+            groups, changes = identified(former.groups, work.groups(method, previous), day)
+            grouping = replace(former, groups=groups, changes=changes)
+        else:
+            window = window or work.window(period)
+            grouping = _run(work, window, method, previous, None)
+        if grouping.changes != (former.changes if former else []):
+            announce(grouping)
+        work.archive.put_grouping(method, day, grouping)
+        outcome = digest_of([(group.id, group.members) for group in grouping.groups])
+        entries[day] = Entry(work.inputs(grouping.digest), before, outcome)
+
+
+def group_present(work: Pass, window: Window, previous: int | None) -> None:
+    known = []
+    for method in work.study.settings.methods:
+        grouping = _run(work, window, method, previous, work.state.digest)
+        work.archive.put_grouping(method, None, grouping)
+        if method in (work.study.settings.method, "socialdbc"):
+            known += grouping.groups
+    with work.metrics.job_seconds.labels("gatherings").time():
+        work.archive.put_gatherings(work.analyst.gatherings(work.state, window, known))
+
+
+def _run(
+    work: Pass, window: Window, method: Method, previous: int | None, digest: str | None
+) -> Grouping:
+    with work.metrics.job_seconds.labels(method).time():
+        return work.analyst.grouping(window, method, work.groups(method, previous), digest)
