@@ -32,7 +32,11 @@ def together(
     place = np.full(users, UNDEFINED)
     place[stays["user"]] = stays["place"].rank("dense")
     sightings = matrix(seen["user"].to_numpy(), seen["peer"].to_numpy(), 1, (users, users))
-    found = sorted(gatherings(sightings, scans["user"].to_numpy(), place), key=len, reverse=True)
+    found = sorted(
+        gatherings(sightings, scans["user"].to_numpy(), place, window.settings.seed),
+        key=len,
+        reverse=True,
+    )
     names, place_of = (
         [[window.names[user] for user in one] for one in found],
         dict(stays.select("user", "place").iter_rows()),

@@ -87,9 +87,8 @@ def _accuracy(line: Timeline, user: int, mates: Ints, splits: list[Bools]) -> di
     hits = []
     for tested in (split[usable] for split in splits):
         if tested.any() and not tested.all():
-            odds = naive_bayes(
-                visited, features, features[:, tested], np.tile(~tested, (tested.sum(), 1))
-            )
+            learned = np.full(tested.sum(), (~tested).sum())
+            odds = naive_bayes(visited[~tested], features[:, ~tested], features[:, tested], learned)
             best = np.argsort(-odds, axis=1, kind="stable")[:, :2]
             right = (best == actual[tested, None]) & (np.take_along_axis(odds, best, 1) > 0)
             hits.append((right[:, 0].mean(), right.any(axis=1).mean()))

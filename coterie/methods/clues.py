@@ -50,7 +50,7 @@ class Enquiry:
         own, closing = line.places[user], line.closing[user]
         self._known = np.maximum(asked - np.maximum(leads, 1), -1)
         self._lessons = np.flatnonzero((own != UNDEFINED) & line.counted)
-        self._past: Bools = self._lessons <= self._known[:, None]
+        self._past: Bools = self._lessons.astype(np.int32) <= self._known[:, None].astype(np.int32)
         self._theirs = line.places[followed]
         self._told = np.where(self._now, self._theirs[:, asked], UNDEFINED)
 
@@ -65,8 +65,10 @@ class Enquiry:
         options = np.unique(named[named != UNDEFINED])
         self._options = np.append(options, np.full(max(CANDIDATES - len(options), 0), _PADDING))
         self._visited = (own[self._lessons, None] == self._options).astype(np.float32)
-        self._apart = np.abs(line.time_of_day[self._lessons] - line.time_of_day[asked, None])
-        self._same_weekday = line.day[self._lessons] % 7 == line.day[asked, None] % 7
+        hour, weekday = line.time_of_day.astype(np.float32), (line.day % 7).astype(np.int8)
+        self._apart = np.abs(hour[self._lessons] - hour[asked, None])
+        self._at_slot = self._apart == 0
+        self._same_weekday = weekday[self._lessons] == weekday[asked, None]
 
     def clues(self, mates: Ints, crowds: Crowds) -> Clues:
         is_here, is_last = (place[:, None] == self._options for place in (self._here, self._last))
@@ -92,7 +94,7 @@ class Enquiry:
 
     def _usual(self, visits: Floats) -> Floats:
         """By visits at this weekday and slot; then at this slot; then at any."""
-        at_slot = self._past & (self._apart == 0)
+        at_slot = self._past & self._at_slot
         weekly, daily = (
             (slots @ self._visited).astype(float)
             for slots in (at_slot & self._same_weekday, at_slot)
@@ -101,36 +103,39 @@ class Enquiry:
 
     def _habits(self) -> list[Floats]:
         """The share of each place among past slots that are like this one, in several ways."""
-        starts, lead = self._line.starts, (self._asked - self._known)[:, None]
-        days_ago = (
-            np.abs(starts[self._asked, None] - starts[self._lessons]).astype(np.float32) / _DAY
-        )
-        fresh = self._past * np.exp(-days_ago / 14)
-        at_slot = fresh * (self._apart == 0)
-        from_here = self._whereabouts[np.maximum(self._lessons - lead, -1)] == self._here[:, None]
+        starts, lead = self._line.starts, self._asked - self._known
+        days = ((starts - starts[0]) / _DAY).astype(np.float32)
+        ago = np.abs(days[self._asked, None] - days[self._lessons])
+        fresh = np.exp(ago * np.float32(-1 / 14)) * self._past
+        before = self._whereabouts[
+            np.maximum(self._lessons - np.arange(lead.max() + 1)[:, None], -1)
+        ]
+        from_here = fresh * (before[lead] == self._here[:, None])
         weights = (
             fresh,
-            at_slot,
+            at_slot := fresh * self._at_slot,
             at_slot * self._same_weekday,
-            fresh * from_here,
-            fresh * from_here * np.exp(-self._apart.astype(np.float32) / _HOUR),
-            at_slot * from_here,
-            at_slot * from_here * self._same_weekday,
-            fresh * self._same_weekday * (self._apart <= _HOUR),
-            self._past * np.exp(-np.minimum(days_ago * 6, 30)),
-            self._past * np.exp(-np.minimum(days_ago / 2, 30)),
+            from_here,
+            from_here * np.exp(self._apart * np.float32(-1 / _HOUR)),
+            from_here_at_slot := from_here * self._at_slot,
+            from_here_at_slot * self._same_weekday,
+            fresh * (self._same_weekday & (self._apart <= _HOUR)),
+            np.exp(np.maximum(ago * np.float32(-6), -30)) * self._past,
+            np.exp(np.maximum(ago * np.float32(-0.5), -30)) * self._past,
         )
         counts = (weight @ self._visited for weight in weights)
         return [count / (count.sum(axis=1, keepdims=True) + 0.5) for count in counts]
 
     def _company(self) -> list[Floats]:
         """When someone whom the user follows was where they are now, how often was the user too?"""
-        theirs, told = self._theirs[:, None, self._lessons], self._told[:, :, None]
-        alike = self._past & (theirs == told) & (told != UNDEFINED)
+        theirs, told = self._theirs[:, self._lessons], self._told[:, :, None]
         together = theirs == self._line.places[self._user, self._lessons]
-        trust = ((alike & together).sum(axis=2, keepdims=True) + 0.02) / (
-            alike.sum(axis=2, keepdims=True) + 2
+        alike = (theirs[:, None] == told[:, self._now]) & self._past[self._now]
+        both = alike.astype(np.float32) @ np.stack(
+            [together, theirs != UNDEFINED], -1, dtype=np.float32
         )
+        trust = np.zeros(told.shape, np.float32)
+        trust[:, self._now] = (both[:, :, :1] + 0.02) / (both[:, :, 1:] + 2)
         votes = (told == self._options) * trust
         arrived = self._theirs[:, np.maximum(self._asked - 1, 0), None] != told
         return [
@@ -142,7 +147,12 @@ class Enquiry:
         features = self._line.features(mates)
         queries = features[:, self._asked]
         queries[len(features) - len(mates) :, ~self._now] = UNDEFINED
-        return naive_bayes(self._visited, features[:, self._lessons], queries, self._past)
+        return naive_bayes(
+            self._visited,
+            features[:, self._lessons],
+            queries,
+            np.searchsorted(self._lessons, self._known, "right"),
+        )
 
     def _context(self) -> Floats:
         line, known, heard = self._line, self._known, self._heard[self._known]

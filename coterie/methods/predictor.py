@@ -15,7 +15,7 @@ from coterie.methods.timeline import Timeline
 LEADS = (0, 1, 2, 3)
 """How many slots ahead of what is known. 0 is now, given where the others are."""
 GUESSES = 3
-_TRAINING_USERS, _TRAINING_CASES = 200, 4000
+_TRAINING_USERS, _TRAINING_CASES = 200, 2500
 _QUESTIONS_AT_ONCE = 20_000
 
 

@@ -71,10 +71,16 @@ def merged(groups: list[Recurring], users: int) -> list[Recurring]:
     """
     people, unlike = membership([group.members for group in groups], users), np.arange(len(groups))
     families = [
-        sorted((groups[at] for at in family), key=lambda group: -group.full_meetings * len(group.members))
+        sorted(
+            (groups[at] for at in family),
+            key=lambda group: -group.full_meetings * len(group.members),
+        )
         for family in _families(people, unlike, np.ones(len(groups), int))
     ]
-    return [replace(own[0], sessions=[one for group in own for one in group.sessions]) for own in families]
+    return [
+        replace(own[0], sessions=[one for group in own for one in group.sessions])
+        for own in families
+    ]
 
 
 def _families(variants: Matrix, place: Ints, support: Ints) -> list[list[int]]:

@@ -12,14 +12,14 @@ from deployments import run
 from samples import SECRET, facts_of, member_sets, simulated
 
 METHODS = Settings().methods
-SETTINGS = {"window": "22", "timezone": "Europe/Paris"}
+SETTINGS = {"window": "15", "hours": "8-20", "timezone": "Europe/Paris"}
 FLAGS = [text for name, value in SETTINGS.items() for text in (f"--{name}", value)]
 
 
 @pytest.fixture(scope="module")
 def trace(tmp_path_factory):
     folder = tmp_path_factory.mktemp("campus")
-    write_trace(Campus(40, 26), folder)
+    write_trace(Campus(30, 18), folder)
     return folder
 
 
@@ -46,7 +46,7 @@ def expected(cluster, trace, size):
     cluster.replay(trace, "--study", "plain", *FLAGS)
     found = outcome(cluster, "plain", size)
     assert all([*found["groups"], found["predictions"], found["scored"], found["changes"]])
-    assert all(len(days) >= 25 for days in found["history"])
+    assert all(len(days) >= 17 for days in found["history"])
     return found
 
 
@@ -68,7 +68,7 @@ def test_shuffled_events_change_nothing(cluster, size, expected):
     """Replay would sort them, so they are published directly."""
     connection = cluster.connect()
     study, sink = connection.studies.create("shuffled", SETTINGS), connection.sink(SECRET)
-    for chunk in simulated(40, 26).sample(fraction=1, shuffle=True, seed=0).iter_slices(20_000):
+    for chunk in simulated(30, 18).sample(fraction=1, shuffle=True, seed=0).iter_slices(20_000):
         sink.write({study: facts_of(chunk)})
     assert outcome(cluster, "shuffled", size) == expected
 

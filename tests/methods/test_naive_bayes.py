@@ -23,7 +23,7 @@ def online(cases):
     table = coded([one for _, row in cases for one in row]).reshape(-1, 3).T
     visited = np.eye(4, dtype=np.float32)[[cases[at][0] for at in known]]
     return naive_bayes(
-        visited, table[:, known], table, np.array(known) < np.arange(len(cases))[:, None]
+        visited, table[:, known], table, np.searchsorted(known, np.arange(len(cases)))
     )
 
 
@@ -34,17 +34,15 @@ def test_it_agrees_with_the_definition_through_undefined_mates_and_new_places(ca
         assert odds == pytest.approx([expected.get(place, 0) for place in range(4)], rel=1e-4)
 
 
-def test_online_it_agrees_with_scikit_learn_fitted_on_the_same_rolling_window():
-    random, window = np.random.default_rng(0), 120
+def test_online_it_agrees_with_scikit_learn_fitted_on_the_same_slots():
+    random, first = np.random.default_rng(0), 120
     places = random.integers(0, 4, 200)
     table = (places + random.choice([0, 0, 1, 2], (3, 200))) % [[7], [4], [5]]
-    age = np.arange(window, 200)[:, None] - np.arange(200)
     found = naive_bayes(
-        np.eye(4, dtype=np.float32)[places], table, table[:, window:], (age > 0) & (age <= window)
+        np.eye(4, dtype=np.float32)[places], table, table[:, first:], np.arange(first, 200)
     )
-    for at, odds in enumerate(found, window):
-        past = slice(at - window, at)
-        model = CategoricalNB(min_categories=[6, 4, 5]).fit(table.T[past], places[past])
+    for at, odds in enumerate(found, first):
+        model = CategoricalNB(min_categories=[6, 4, 5]).fit(table.T[:at], places[:at])
         np.testing.assert_allclose(odds, model.predict_proba(table.T[[at]])[0], rtol=1e-4)
 
 

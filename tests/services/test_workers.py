@@ -22,7 +22,7 @@ from coterie_workers.worker import Worker
 from measures import subject_of
 from samples import facts, facts_of, member_sets, scan, simulated
 
-RECORDS = simulated(30, 24)
+RECORDS = simulated(30, 17)
 START = RECORDS["time"][0] // DAY * DAY
 DAY_OF = (pl.col("time") - START) // DAY
 
@@ -62,15 +62,18 @@ class Bench:
 
 
 def test_a_crawl_a_rush_and_late_arrivals_end_in_the_same_results(store):
-    rush = Bench(store, "rush", window=22).feed(RECORDS).results()
-    assert len(rush[0]["auto"]) == 23
+    rush = Bench(store, "rush", window=15, hours="9-13").feed(RECORDS).results()
+    assert len(rush[0]["auto"]) == 16
     assert all(rush[1])
     assert len(rush[2]) == 30
-    crawl = Bench(store, "crawl", window=22)
+    crawl = Bench(store, "crawl", window=15, hours="9-13")
     for chunk in RECORDS.iter_slices(RECORDS.height // 7):
         crawl.feed(chunk)
     assert crawl.results() == rush
-    late, straggler = Bench(store, "late", window=22), (pl.col("user") == "u07") | (DAY_OF == 2)
+    late, straggler = (
+        Bench(store, "late", window=15, hours="9-13"),
+        (pl.col("user") == "u07") | (DAY_OF == 2),
+    )
     assert late.feed(RECORDS.filter(~straggler)).results() != rush
     assert late.feed(RECORDS.filter(straggler)).results() == rush
 
@@ -89,7 +92,7 @@ def test_rolling_windows_equal_windows_made_from_nothing(store):
 
 
 def test_a_late_event_reruns_only_the_days_whose_window_holds_it(store):
-    bench = Bench(store, "s", window=3).feed(RECORDS)
+    bench = Bench(store, "s", window=3, hours="0-1").feed(RECORDS)
     before, digests = bench.runs(), [bench.groups(date(2026, 1, n)).digest for n in range(5, 15)]
     assert bench.work().runs() == before
     StoreSink(store).write({bench.study: facts([scan("u01", START + 3 * DAY + 7, "u02")])})
@@ -146,10 +149,12 @@ def test_live_scores_equal_the_offline_ones_even_across_a_restart(store):
 
 
 def test_gatherings_name_the_place_and_the_known_group(store):
-    bench = Bench(store, "s").feed(RECORDS.filter(pl.col("time") < START + 4 * DAY + 11 * 3600))
+    bench = Bench(store, "s").feed(
+        RECORDS.filter(pl.col("time") < START + 4 * DAY + 9 * 3600 + 3300)
+    )
     known = {group.id: set(group.members) for group in bench.groups().groups}
     found = Results(store, bench.study).gatherings().gatherings
-    at_work = [one for one in found if one.place.startswith("office")]
+    at_work = [one for one in found if one.place.startswith(("office", "room"))]
     assert sorted(one.group for one in at_work) == sorted(known)
     assert all(
         len(known[one.group] & set(one.members)) >= 0.7 * len(one.members) for one in at_work
