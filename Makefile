@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/.tools/conda/bin:$(PATH)
 
-.PHONY: demo stack test lint bench servers
+.PHONY: demo stack test lint accuracy bench servers
 
 demo: .venv/installed
 	$(BIN)/coterie demo $(ARGS)
@@ -11,7 +11,7 @@ stack: .venv/installed servers
 	PYTHONPATH=deploy $(BIN)/python -m coterie_stack $(ARGS)
 
 test: lint servers
-	deploy/install-tools.sh prometheus docker-compose chromium
+	deploy/install-tools.sh prometheus docker-compose chromium kcat
 	$(BIN)/pytest $(ARGS)
 
 lint: .venv/installed-dev
@@ -19,6 +19,10 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+accuracy: .venv/installed
+	$(BIN)/python -m pip install -q -c constraints.txt -e '.[bench]'
+	$(BIN)/python benchmarks/accuracy.py $(ARGS)
 
 bench: .venv/installed servers
 	PYTHONPATH=deploy $(BIN)/python benchmarks/ingest.py $(ARGS)

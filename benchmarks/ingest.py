@@ -18,7 +18,6 @@ from kafka import KafkaAdminClient
 
 from coterie.events.model import Events, association_count, sighting_count
 from coterie.ids import Secret
-from coterie.settings import Settings
 from coterie.state import batch
 from coterie.state.facts import Facts
 from coterie.state.memory import MemoryState
@@ -55,7 +54,7 @@ def coterie_rate(cluster, store, records, name):
         for chunk in facts
         for shard, value in batch.encode(study, chunk, SECRET.fingerprint)
     ]
-    expected = MemoryState.of(facts, Settings()).digest
+    expected = MemoryState.of(facts, study).digest
     seconds = timed(
         lambda: cluster.publisher.publish(messages),
         lambda: StoredState.read(store, study).digest == expected,
@@ -98,7 +97,7 @@ def main(users, days, repeats):
         for server in (kafka_server(folder, kafka_port), redis_server(folder, redis_port)):
             stack.enter_context(server).wait_until_ready()
         kafka, redis_url = f"kafka://127.0.0.1:{kafka_port}", f"redis://127.0.0.1:{redis_port}"
-        cluster = stack.enter_context(open_cluster(Kafka.at(kafka)))
+        cluster = stack.enter_context(open_cluster(Kafka.at(kafka), SECRET))
         print("| Agent | Distinct events | Median events/s | Range |\n|---|---|---|---|")
 
         variables = {

@@ -16,10 +16,11 @@ from coterie.events.model import NO_END, NO_RSSI, RECORDS, Events
 from coterie.formats.reading import Reading
 from coterie.ids import Secret
 from coterie.localtime import day_number
+from coterie.registry.studies import changed
+from coterie.registry.study import Study
 from coterie.settings import DAY, Settings
 from coterie.state.facts import Facts
 from coterie.state.memory import MemoryState
-from coterie.studies import Study
 from coterie_replay.simulator import FIRST_DAY, Simulator
 
 LABELLED = {
@@ -33,10 +34,10 @@ _SECRET = Secret("a secret for simulated bystanders")
 
 
 def subject_of(records, **options):
-    settings = Settings(window="all").changed(options)
+    study = changed(Study("measured", Settings(window="all")), options, _SECRET)
     chunks = records.iter_slices(500_000) if isinstance(records, pl.DataFrame) else records
-    state = MemoryState.of((Facts.of(Events(chunk), _SECRET) for chunk in chunks), settings)
-    return Subject(state, Study("measured", settings))
+    state = MemoryState.of((Facts.of(Events(chunk), _SECRET) for chunk in chunks), study)
+    return Subject(state, study)
 
 
 def found_in(subject, method="auto", k=None):

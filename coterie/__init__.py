@@ -8,7 +8,8 @@ from coterie.version import __version__
 
 if TYPE_CHECKING:
     from coterie.analysis.results import Group, Grouping
-    from coterie.api import Inspection, analyze, inspect
+    from coterie.api import analyze, inspect
+    from coterie.formats.inspection import Inspection
     from coterie.ids import Secret
 
 __all__ = [
@@ -27,7 +28,7 @@ __all__ = [
 _HOMES = {
     "Group": "coterie.analysis.results",
     "Grouping": "coterie.analysis.results",
-    "Inspection": "coterie.api",
+    "Inspection": "coterie.formats.inspection",
     "Secret": "coterie.ids",
     "analyze": "coterie.api",
     "inspect": "coterie.api",

@@ -1,62 +1,30 @@
 """The Python API: whole traces, from files or data frames, with no server."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import msgspec
-import polars as pl
 
 from coterie.analysis.results import Grouping
 from coterie.analysis.subject import Subject
-from coterie.events.model import association_count, sighting_count
-from coterie.formats.reading import BadRow, Reading, Trace
+from coterie.formats.inspection import Inspection, inspection
+from coterie.formats.lists import read_roster
+from coterie.formats.reading import Reading, Trace
 from coterie.formats.source import ReadOptions
 from coterie.ids import Secret
-from coterie.localtime import instant
+from coterie.registry.studies import changed
+from coterie.registry.study import DEFAULT_STUDY, Study
 from coterie.settings import Settings
 from coterie.state.facts import Facts
 from coterie.state.memory import MemoryState
-from coterie.studies import DEFAULT_STUDY, Study
 
 
-class Inspection(msgspec.Struct, frozen=True):
-    format: str
-    rows: int
-    users: int
-    """Those who report. In an undirected file both sides do, so each row is two sightings."""
-    sightings: int
-    associations: int
-    rejected: int
-    start: datetime
-    end: datetime
-    bad_rows: list[BadRow]
-    """The first few of the rejected."""
-
-
-def inspect(*traces: Trace, **options: Any) -> Inspection:
+def inspect(*traces: Trace, secret: Secret | None = None, **options: Any) -> Inspection:
     """Say what the traces hold, duplicates included. The options are those of `analyze`."""
-    reading, _ = open_traces(traces, options)
-    sightings, associations, spans = 0, 0, []
-    for events in reading:
-        sightings += sighting_count(events.records)
-        associations += association_count(events.records)
-        time = pl.col("time")
-        spans.append(events.records.group_by("user").agg(start=time.min(), end=time.max()))
-    users, start, end = (
-        pl.concat(spans).select(pl.col("user").n_unique(), pl.min("start"), pl.max("end")).row(0)
-    )
-    return Inspection(
-        ", ".join(sorted(reading.formats)),
-        reading.rows,
-        users,
-        sightings,
-        associations,
-        reading.bad_rows,
-        instant(start),
-        instant(end),
-        reading.examples,
-    )
+    secret = secret or Secret()
+    return inspection(_open(traces, options, secret)[0], secret)
 
 
 def analyze(*traces: Trace, secret: Secret | None = None, **options: Any) -> Grouping:
@@ -74,14 +42,20 @@ def analyze(*traces: Trace, secret: Secret | None = None, **options: Any) -> Gro
 
 
 def load(traces: Sequence[Trace], options: dict[str, Any], secret: Secret | None = None) -> Subject:
-    reading, settings = open_traces(traces, options)
     secret = secret or Secret()
-    state = MemoryState.of((Facts.of(events, secret) for events in reading), settings)
-    reading.warn_of_bad_rows()
-    return Subject(state, Study(reading.options.study or DEFAULT_STUDY, settings))
+    reading, study = _open(traces, options, secret)
+    state = MemoryState.of((Facts.of(events, secret) for events in reading), study)
+    reading.warn()
+    return Subject(state, study)
 
 
-def open_traces(traces: Sequence[Trace], options: dict[str, Any]) -> tuple[Reading, Settings]:
+def _open(
+    traces: Sequence[Trace], options: dict[str, Any], secret: Secret
+) -> tuple[Reading, Study]:
     given, changes = ReadOptions.split(options)
-    settings = Settings(window="all").changed(changes)
-    return Reading(traces, ReadOptions.of(given, settings.timezone)), settings
+    if isinstance(changes.get("roster"), str | PathLike):
+        changes["roster"] = read_roster(Path(changes["roster"]))
+    study = changed(
+        Study(given.get("study", DEFAULT_STUDY), Settings(window="all")), changes, secret
+    )
+    return Reading(traces, ReadOptions.of(given, study.settings.timezone)), study

@@ -14,14 +14,17 @@ import numpy as np
 import platformdirs
 import polars as pl
 
+from coterie import limits
 from coterie.errors import InputError
 
 _ADDRESS = (
     r"(?i)^(?:[0-9a-f]{1,2}(?::[0-9a-f]{1,2}){4,7}|[0-9a-f]{2}(?:-[0-9a-f]{2}){4,7}"
     r"|[0-9a-f]{4}(?:[.-][0-9a-f]{4}){2}|(?:0x)?[0-9a-f]{12})$"
 )
-# Twelve digits, or three groups of four, are far likelier a student or phone number.
-_NUMBER = r"^(?:\d{12}|\d{4}-\d{4}-\d{4})$"
+# Twelve digits with no zero in front are far likelier a student or phone number.
+_NUMBER = r"^[1-9](?:\d{11}|\d{3}-\d{4}-\d{4})$"
+# A pseudonym, or an address that an app has hashed.
+_LIKE_A_DEVICE = r"^(?:device-[0-9a-f]{16}|[0-9A-Za-z+/=_]{32,})$"
 _SHORTEST_SECRET = 16
 
 
@@ -48,7 +51,7 @@ class Secret:
 
     @property
     def fingerprint(self) -> str:
-        return self._keyed("fingerprint")
+        return self.keyed("fingerprint")[:8].hex()
 
     def pseudonymise(self, ids: pl.Series) -> pl.Series:
         """Replace each hardware address, however it is spelled, and leave other ids alone."""
@@ -58,11 +61,17 @@ class Secret:
         )
         if addresses.is_empty():
             return ids
-        pseudonyms = [f"device-{self._keyed(_bare(address))}" for address in addresses]
+        pseudonyms = [f"device-{self.keyed(_bare(address))[:8].hex()}" for address in addresses]
         return ids.replace(addresses, pl.Series(pseudonyms))
 
-    def _keyed(self, text: str) -> str:
-        return hmac.digest(self.text.encode(), text.encode(), "sha256")[:8].hex()
+    def name_of(self, user: str) -> str:
+        """The id under which Coterie knows a user."""
+        if not 0 < len(user.strip().encode()) <= limits.ID_BYTES:
+            raise InputError(f"A user's id has 1 to {limits.ID_BYTES} bytes.")
+        return str(self.pseudonymise(pl.Series([user.strip()]).str.normalize("NFC"))[0])
+
+    def keyed(self, text: str) -> bytes:
+        return hmac.digest(self.text.encode(), text.encode(), "sha256")
 
 
 def _kept_at(path: Path) -> str:
@@ -85,11 +94,18 @@ def _bare(address: str) -> str:
 
 NOBODY = 0
 """The key of a missing id: the peer of a scan that saw no one."""
+STRANGER = 1
+"""In counts, the peer that stands for every device that is not on the roster."""
+ANONYMOUS = 2**63
+"""Keys from here up are those of bare devices, of which one scan may see hundreds."""
 
 
 def keys_of(ids: pl.Series) -> pl.Series:
     """Hash ids to keys, which every process agrees on without a shared dictionary."""
     distinct = ids.drop_nulls().unique()
     digests = b"".join([blake2b(text.encode(), digest_size=8).digest() for text in distinct])
-    keys = pl.Series(np.frombuffer(digests, "<u8"))
+    bare = distinct.str.contains(_LIKE_A_DEVICE).to_numpy().astype(np.uint64)
+    keys = pl.Series(
+        np.frombuffer(digests, "<u8") % np.uint64(ANONYMOUS) + bare * np.uint64(ANONYMOUS)
+    )
     return ids.replace_strict(distinct, keys, default=NOBODY, return_dtype=pl.UInt64)

@@ -11,6 +11,7 @@ import polars as pl
 
 from coterie.settings import DAY
 
+ALWAYS = (-(2**62), 2**62)
 _EPOCH = date(1970, 1, 1)
 _EPOCH_WEEKDAY = _EPOCH.weekday()
 
@@ -40,6 +41,14 @@ def local_second(unix: int, timezone: str) -> int:
 def unix_second(local: int, timezone: str) -> int:
     wall = datetime.fromtimestamp(local, UTC)
     return int(wall.replace(tzinfo=ZoneInfo(timezone)).timestamp())
+
+
+def span_of_days(first: date | None, last: date | None, timezone: str) -> tuple[int, int]:
+    """From the first day's start up to the last day's end, in Unix time."""
+    return (
+        unix_second(max(day_number(first), 0) * DAY, timezone) if first else ALWAYS[0],
+        unix_second(min(day_number(last) + 1, 2**17) * DAY, timezone) if last else ALWAYS[1],
+    )
 
 
 def instant(unix: int) -> datetime:

@@ -72,6 +72,7 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "interval": _seconds,
     "slot": _seconds,
     "max_silence": _seconds,
+    "max_span": _seconds,
     "min_stay": _seconds,
     "activities": _activities,
 }

@@ -147,6 +147,7 @@ PRESETS = {
         "last_day": "2004-12-07",
         "hours": "9-18",
         "days_of_week": "mon-fri",
+        "max_silence": "12h",
         "min_sightings": "1000",
         "min_associations": "10000",
         "min_days": "60",

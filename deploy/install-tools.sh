@@ -23,7 +23,7 @@ for program in "$@"; do
   case "$program" in
     java) from_conda 'openjdk>=17' || from_debian default-jre-headless ;;
     mvn) from_conda maven || from_debian maven ;;
-    chromium) from_debian chromium ;;
+    chromium | kcat) from_debian "$program" ;;
     *) from_conda "$program" || from_debian "$program" ;;
   esac || {
     echo "Could not install $program. Put it on the PATH, or install micromamba." >&2

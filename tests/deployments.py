@@ -16,6 +16,7 @@ from coterie_stack.servers import redis_server
 from coterie_stack.services import COTERIE, Service
 from coterie_transport.cluster import open_cluster
 from coterie_transport.connection import Kafka
+from samples import SECRET
 
 
 def run(*arguments, variables=None, status=0):
@@ -109,7 +110,7 @@ class Deployment(Api, ExitStack):
         return self.services["serve"].url
 
     def connect(self):
-        return self.enter_context(open_cluster(self.kafka))
+        return self.enter_context(open_cluster(self.kafka, SECRET))
 
     def replay(self, *arguments, status=0, **variables):
         variables = self.variables | variables

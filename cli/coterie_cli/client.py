@@ -9,13 +9,13 @@ import httpx
 import msgspec
 
 from coterie.errors import CoterieError, InputError, UnavailableError
-from coterie.studies import Study
+from coterie.registry.study import Study
 
 _ATTEMPTS = 6
 
 
 class Client:
-    """Has the verbs of `coterie.studies.Studies`, so commands work on either."""
+    """Has the verbs of `coterie.registry.studies.Studies`, so commands work on either."""
 
     def __init__(self, url: str, token: str | None) -> None:
         if not url.startswith(("http://", "https://")):
@@ -42,6 +42,9 @@ class Client:
     def delete(self, name: str) -> None:
         self._ask("DELETE", f"studies/{quote(name, safe='')}")
 
+    def about(self, study: str, verb: str, path: str, **body: str) -> dict[str, Any]:
+        return self._ask(verb, f"studies/{quote(study, safe='')}/{path}", json=body)
+
     def status(self, study: str | None) -> dict[str, Any]:
         return self._ask("GET", "status", params={"study": study} if study else {})
 
@@ -64,7 +67,10 @@ class Client:
 
     def _study(self, verb: str, name: str, changes: Mapping[str, Any]) -> Study:
         return msgspec.convert(
-            self._ask(verb, f"studies/{quote(name, safe='')}", json=changes), Study
+            self._ask(
+                verb, f"studies/{quote(name, safe='')}", content=msgspec.json.encode(changes)
+            ),
+            Study,
         )
 
     def _ask(self, verb: str, path: str, **request: Any) -> dict[str, Any]:

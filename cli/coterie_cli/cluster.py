@@ -4,12 +4,12 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from coterie_cli import options
+from coterie_cli.deployment import cluster_at
 from coterie_cli.lifecycle import stop_on_signals, when_available
 
 if TYPE_CHECKING:
@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 _servers = options.together(
     options.option("--kafka", default="kafka://127.0.0.1:9092", help="Kafka's brokers."),
     options.option("--redis", default="redis://127.0.0.1:6379", help="Redis's address."),
-    options.topic_prefix,
+    options.kafka,
+    options.secret_file,
     options.config,
 )
 
@@ -30,20 +31,19 @@ _servers = options.together(
 @options.option(
     "--accept-loss", is_flag=True, help="Go on even if Kafka no longer has unread events."
 )
-@options.together(options.listening(options.STREAM_PORT), options.secret_file, _servers)
-def stream(accept_loss: bool, secret_file: Path | None, **rest: Any) -> None:
+@options.together(options.listening(options.STREAM_PORT), _servers)
+def stream(accept_loss: bool, **rest: Any) -> None:
     """Fold events from Kafka into counts and visit sets in Redis."""
     stop = stop_on_signals()
     from starlette.routing import Router
 
     from coterie.metrics import StreamMetrics, new_registry
-    from coterie_cli.secret import deployment_secret
     from coterie_dashboard.probes import probe_routes
     from coterie_stream.service import StreamService
 
     with _connected("stream", stop, **rest) as (store, cluster, listen):
-        registry, secret = new_registry(), deployment_secret(secret_file)
-        service = StreamService(store, cluster, secret, StreamMetrics(registry), accept_loss)
+        registry = new_registry()
+        service = StreamService(store, cluster, StreamMetrics(registry), accept_loss)
         listen(Router(probe_routes(registry, lambda: service.healthy)))
         service.run(stop)
 
@@ -77,18 +77,16 @@ def workers(every: int, **rest: Any) -> None:
 
 
 @click.command()
-@options.together(options.listening(options.API_PORT), options.secret_file, _servers)
-def serve(secret_file: Path | None, **rest: Any) -> None:
+@options.together(options.listening(options.API_PORT), _servers)
+def serve(**rest: Any) -> None:
     """Serve the HTTP API and the web page for a cluster."""
     stop = stop_on_signals()
     from coterie.metrics import new_registry
-    from coterie_cli.secret import deployment_secret
     from coterie_dashboard.app import create_app
     from coterie_dashboard.backend import Backend
 
     with _connected("serve", stop, **rest) as (store, cluster, listen):
-        secret = deployment_secret(secret_file)
-        backend = Backend(store, cluster.studies, cluster.sink(secret), secret)
+        backend = Backend(store, cluster.studies, cluster.sink)
         listen(create_app(backend, new_registry()))
         stop.wait()
 
@@ -100,7 +98,6 @@ def _connected(
     *,
     kafka: str,
     redis: str,
-    topic_prefix: str,
     host: str,
     port: int,
     token: str | None,
@@ -108,14 +105,12 @@ def _connected(
     """Wait for Redis and Kafka, and yield them with a function that starts the HTTP server."""
     from coterie.store.redis_store import RedisStore
     from coterie_dashboard.server import Address, serving
-    from coterie_transport.cluster import open_cluster
-    from coterie_transport.connection import Kafka
 
-    address, brokers = Address(host, port, token), Kafka.at(kafka, topic_prefix)
+    address = Address(host, port, token)
     with ExitStack() as stack:
         store = stack.enter_context(closing(RedisStore(redis)))
         when_available(store.refuse_eviction, stop)
-        cluster = when_available(lambda: stack.enter_context(open_cluster(brokers)), stop)
+        cluster = when_available(lambda: stack.enter_context(cluster_at(kafka)), stop)
 
         def listen(app: "ASGIApp") -> None:
             click.echo(

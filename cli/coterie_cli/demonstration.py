@@ -24,7 +24,7 @@ def demonstrate(backend: Backend, stop: threading.Event) -> None:
     hours = Simulator(Campus(_USERS, _DAYS)).hours()
 
     def feed(records: pl.DataFrame) -> None:
-        backend.sink.write({study: Facts.of(Events(records), backend.secret)})
+        backend.sink.write({study: Facts.of(Events(records), backend.studies.secret)})
 
     feed(pl.concat(islice(hours, _HEAD_START_HOURS)))
     while not stop.wait(0.2):

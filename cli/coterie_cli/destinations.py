@@ -4,18 +4,16 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from coterie import limits
 from coterie.errors import InputError
 from coterie.events.json_events import to_json_lines
 from coterie.events.model import Events
+from coterie.registry.studies import Studies
+from coterie.registry.study import Study
 from coterie.state.facts import Facts
-from coterie.studies import Studies, Study
 from coterie_cli.client import Client
-from coterie_cli.secret import deployment_secret
-from coterie_transport.cluster import open_cluster
-from coterie_transport.connection import Kafka
+from coterie_cli.deployment import cluster_at
 
 
 @dataclass(frozen=True)
@@ -25,16 +23,14 @@ class Destination:
 
 
 @contextmanager
-def open_destination(
-    url: str, token: str | None, secret_file: Path | None, topic_prefix: str
-) -> Iterator[Destination]:
+def open_destination(url: str, token: str | None) -> Iterator[Destination]:
     if url.startswith("kafka://"):
-        secret = deployment_secret(secret_file)
-        with open_cluster(Kafka.at(url, topic_prefix)) as cluster:
-            sink = cluster.sink(secret)
-            yield Destination(
-                cluster.studies, lambda study, events: sink.write({study: Facts.of(events, secret)})
-            )
+        with cluster_at(url) as cluster:
+
+            def publish(study: Study, events: Events) -> None:
+                cluster.sink.write({study: Facts.of(events, cluster.studies.secret)})
+
+            yield Destination(cluster.studies, publish)
     elif url.startswith(("http://", "https://")):
         with closing(Client(url, token)) as client:
             yield Destination(client, partial(_post, client))

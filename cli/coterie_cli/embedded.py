@@ -12,6 +12,7 @@ import click
 import platformdirs
 
 from coterie_cli import options
+from coterie_cli.deployment import deployment_secret
 from coterie_cli.lifecycle import stop_on_signals
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ _common = options.together(options.listening(options.API_PORT), options.secret_f
 def up(data_dir: Path | None, study: str | None, no_browser: bool, **rest: Any) -> None:
     """Run the embedded service and wait for events. It needs no Kafka or Redis."""
     stop = stop_on_signals()
-    listening = {name: rest.pop(name) for name in ("host", "port", "token", "secret_file")}
+    listening = {name: rest.pop(name) for name in ("host", "port", "token")}
     folder = data_dir or platformdirs.user_data_path("coterie")
     with _service(folder, study or "default", options.given(rest), stop, **listening) as (_, url):
         click.echo(
@@ -77,13 +78,12 @@ def _service(
     host: str,
     port: int,
     token: str | None,
-    secret_file: Path | None,
 ) -> Iterator[tuple["Backend", str]]:
     from coterie.metrics import WorkerMetrics, new_registry
+    from coterie.registry.records import StoredRecords
+    from coterie.registry.studies import Studies
     from coterie.state.ingest import StoreSink
     from coterie.store.sqlite_store import SqliteStore
-    from coterie.studies import StoredStudies
-    from coterie_cli.secret import deployment_secret
     from coterie_dashboard.app import create_app
     from coterie_dashboard.backend import Backend
     from coterie_dashboard.server import Address, serving
@@ -91,14 +91,13 @@ def _service(
 
     address, secret, registry = (
         Address(host, port, token),
-        deployment_secret(secret_file),
+        deployment_secret(),
         new_registry(),
     )
     with closing(SqliteStore(folder / "coterie.sqlite")) as store:
-        studies = StoredStudies(store)
-        studies.check_fingerprint(secret.fingerprint)
+        studies = Studies(StoredRecords(store), secret)
         studies.ensure(study, settings)
-        backend = Backend(store, studies, StoreSink(store), secret, study)
+        backend = Backend(store, studies, StoreSink(store), study)
         worker = Worker(store, studies, WorkerMetrics(registry))
         working = threading.Thread(target=worker.run, args=(stop,), name="worker", daemon=True)
         with serving(create_app(backend, registry), address) as url:

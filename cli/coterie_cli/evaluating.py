@@ -8,6 +8,7 @@ import click
 
 from coterie.settings import METHODS
 from coterie_cli import options
+from coterie_cli.deployment import deployment_secret
 from coterie_cli.printing import print_json, print_table
 
 if TYPE_CHECKING:
@@ -107,15 +108,15 @@ def prediction(
         report = prediction_report(subject, scored)
         rows = by_model(scored.filter(lead=0)).drop("lead", "cut_off", "probability")
     if out:
-        write_csv(rows, out)
+        with out.open("wb") as file:
+            write_csv(rows, file)
     _show(report, plot, as_json)
 
 
-def _load(files: tuple[Path, ...], secret_file: Path | None, **rest: Any) -> "Subject":
+def _load(files: tuple[str, ...], **rest: Any) -> "Subject":
     from coterie.api import load
-    from coterie_cli.secret import deployment_secret
 
-    return load(files, options.given(rest), deployment_secret(secret_file))
+    return load(files, options.given(rest), deployment_secret())
 
 
 def _show(report: "Report", plot: Path | None, as_json: bool) -> None:

@@ -7,7 +7,7 @@ import click
 
 from coterie.errors import CoterieError
 from coterie.version import __version__
-from coterie_cli import cluster, embedded, evaluating, offline, operate, replaying
+from coterie_cli import cluster, embedded, evaluating, offline, operate, people, replaying
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -33,6 +33,8 @@ for command in (
     cluster.serve,
     operate.status,
     operate.study,
+    people.tokens,
+    people.forget,
 ):
     coterie.add_command(command)
 

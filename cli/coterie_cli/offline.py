@@ -8,7 +8,10 @@ import msgspec
 
 import coterie
 from coterie_cli import options
-from coterie_cli.printing import print_fields, print_groups, print_json
+from coterie_cli.deployment import deployment_secret
+from coterie_cli.printing import print_fields, print_groups, print_json, print_table
+
+_USERS_SHOWN = 20
 
 
 @click.command()
@@ -17,11 +20,10 @@ from coterie_cli.printing import print_fields, print_groups, print_json
 @options.together(
     options.reading, options.study, options.secret_file, options.as_json, options.config
 )
-def analyze(files: tuple[Path, ...], secret_file: Path | None, as_json: bool, **rest: Any) -> None:
+def analyze(files: tuple[str, ...], as_json: bool, **rest: Any) -> None:
     """Find the groups in whole traces, with no server. The window is `all` unless given."""
-    from coterie_cli.secret import deployment_secret
 
-    grouping = coterie.analyze(*files, secret=deployment_secret(secret_file), **options.given(rest))
+    grouping = coterie.analyze(*files, secret=deployment_secret(), **options.given(rest))
     for rule in grouping.selection:
         click.echo(f"{rule}.", err=True)
     (print_json if as_json else print_groups)(grouping)
@@ -30,18 +32,23 @@ def analyze(files: tuple[Path, ...], secret_file: Path | None, as_json: bool, **
 @click.command()
 @options.files
 @options.option("--timezone", help="Time zone of times that have no offset.")
-@options.together(options.reading, options.study, options.as_json, options.config)
-def inspect(files: tuple[Path, ...], as_json: bool, **rest: Any) -> None:
-    """Say what is read from traces, and which rows are rejected."""
-    inspection = coterie.inspect(*files, **options.given(rest))
+@options.together(
+    options.reading, options.study, options.secret_file, options.as_json, options.config
+)
+def inspect(files: tuple[str, ...], as_json: bool, **rest: Any) -> None:
+    """Say what is read from traces, which rows are rejected, and how well each user is covered."""
+    inspection = coterie.inspect(*files, secret=deployment_secret(), **options.given(rest))
     if as_json:
         print_json(inspection)
         return
     fields = msgspec.structs.asdict(inspection)
-    bad_rows = fields.pop("bad_rows")
+    bad_rows, coverage = fields.pop("bad_rows"), fields.pop("coverage")
     print_fields(fields)
     for row in bad_rows:
         click.echo(f"  {row}")
+    shown = [msgspec.to_builtins(user) for user in coverage[:_USERS_SHOWN]]
+    rest_of_them = "; --json has the rest" * (len(coverage) > len(shown))
+    print_table(f"Users, the least covered first{rest_of_them}", shown)
 
 
 @click.command()

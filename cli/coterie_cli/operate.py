@@ -9,25 +9,26 @@ import msgspec
 
 from coterie.settings import Settings
 from coterie_cli import options
+from coterie_cli.deployment import cluster_at
 from coterie_cli.printing import print_fields, print_json
 
 if TYPE_CHECKING:
-    from coterie.studies import Studies, Study
+    from coterie.registry.studies import Studies
+    from coterie.registry.study import Study
     from coterie_cli.client import Client
 
-_LOCAL = f"http://127.0.0.1:{options.API_PORT}"
 _service = options.together(
-    options.option("--url", default=_LOCAL, help="The service, or kafka://HOST:PORT."),
+    options.option("--url", default=options.LOCAL, help="The service, or kafka://HOST:PORT."),
     options.token,
-    options.topic_prefix,
+    options.kafka,
+    options.secret_file,
     options.config,
 )
 _name = click.argument("name")
 
 
 @click.command()
-@options.option("--url", default=_LOCAL, help="The service.")
-@options.together(options.study, options.token, options.as_json, options.config)
+@options.together(options.service, options.as_json)
 def status(url: str, study: str | None, token: str | None, as_json: bool) -> None:
     """Show a study's clock, digest and the account of its records."""
     from coterie_cli.client import Client
@@ -37,7 +38,9 @@ def status(url: str, study: str | None, token: str | None, as_json: bool) -> Non
     if as_json:
         print_json(answer)
         return
-    reasons = {f"  {reason}": count for reason, count in answer["rejected"].items()}
+    reasons = {
+        f"  {reason}": count for reason, count in (answer["ignored"] | answer["rejected"]).items()
+    }
     basics = {name: answer[name] for name in ("study", "clock", "users", "days", "digest")}
     print_fields(basics | answer["records"] | reasons)
 
@@ -49,28 +52,30 @@ def study() -> None:
 
 @study.command()
 @options.together(_name, options.settings(), _service)
-def create(name: str, url: str, token: str | None, topic_prefix: str, **settings: Any) -> None:
+def create(name: str, url: str, token: str | None, **settings: Any) -> None:
     """Create a study."""
-    with _studies(url, token, topic_prefix) as studies:
+    with _studies(url, token) as studies:
         click.echo(_described(studies.create(name, options.given(settings))))
 
 
 @study.command("set")
 @options.together(_name, options.settings(), _service)
-def change(name: str, url: str, token: str | None, topic_prefix: str, **settings: Any) -> None:
+def change(name: str, url: str, token: str | None, **settings: Any) -> None:
     """Change settings; `none` unsets one. Counts, groups and history follow."""
-    with _studies(url, token, topic_prefix) as studies:
+    with _studies(url, token) as studies:
         click.echo(_described(studies.change(name, options.given(settings))))
 
 
 @study.command("list")
 @options.together(options.as_json, _service)
-def listing(as_json: bool, url: str, token: str | None, topic_prefix: str) -> None:
+def listing(as_json: bool, url: str, token: str | None) -> None:
     """List the studies, with the settings that are not the default."""
-    with _studies(url, token, topic_prefix) as studies:
+    with _studies(url, token) as studies:
         everything = studies.all()
     if as_json:
-        print_json({"studies": everything})
+        print_json(
+            {"studies": [{"name": one.name, "settings": one.settings} for one in everything]}
+        )
     else:
         click.echo("\n".join(map(_described, everything)))
 
@@ -78,9 +83,9 @@ def listing(as_json: bool, url: str, token: str | None, topic_prefix: str) -> No
 @study.command()
 @click.confirmation_option(prompt="Delete the study with all its events and results?")
 @options.together(_name, _service)
-def delete(name: str, url: str, token: str | None, topic_prefix: str) -> None:
+def delete(name: str, url: str, token: str | None) -> None:
     """Delete a study with its events and results. `default` is only emptied."""
-    with _studies(url, token, topic_prefix) as studies:
+    with _studies(url, token) as studies:
         studies.delete(name)
     click.echo(f"Deleted {name}.")
 
@@ -94,12 +99,9 @@ def _described(study: "Study") -> str:
 
 
 @contextmanager
-def _studies(url: str, token: str | None, topic_prefix: str) -> Iterator["Studies | Client"]:
+def _studies(url: str, token: str | None) -> Iterator["Studies | Client"]:
     if url.startswith("kafka://"):
-        from coterie_transport.cluster import open_cluster
-        from coterie_transport.connection import Kafka
-
-        with open_cluster(Kafka.at(url, topic_prefix)) as cluster:
+        with cluster_at(url) as cluster:
             yield cluster.studies
     else:
         from coterie_cli.client import Client

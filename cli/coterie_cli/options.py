@@ -12,7 +12,9 @@ from coterie.settings import PRESETS, Settings
 F = TypeVar("F", bound=Callable[..., Any])
 
 API_PORT, STREAM_PORT, WORKERS_PORT = 8400, 8401, 8402
+LOCAL = f"http://127.0.0.1:{API_PORT}"
 _FLAGS = {"first_day": "from", "last_day": "to"}
+_EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
 _keys: set[str] = set()
 
 
@@ -21,6 +23,15 @@ def option(flag: str, *aliases: str, **details: Any) -> Callable[[F], F]:
     variable = details.setdefault("envvar", f"COTERIE_{key.upper()}")
     _keys.add(variable.removeprefix("COTERIE_").lower())
     return click.option(flag, *aliases, show_default="default" in details, **details)
+
+
+def ambient(flag: str, **details: Any) -> Callable[[F], F]:
+    """An option that is looked up where it is needed, and not passed to the command."""
+
+    def keep(context: click.Context, parameter: click.Parameter, value: object) -> None:
+        context.meta[str(parameter.name)] = value
+
+    return option(flag, expose_value=False, callback=keep, **details)
 
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
@@ -51,10 +62,12 @@ def _load_config(context: click.Context, _: click.Parameter, path: Path | None) 
 def _read_list(context: click.Context, parameter: click.Parameter, path: str | None) -> object:
     if path is None or path == "none":
         return path
-    from coterie.formats.lists import list_rows, read_places
+    from coterie.formats.lists import list_rows, read_places, read_roster
 
     if parameter.name == "places":
         return read_places(Path(path))
+    if parameter.name == "roster":
+        return read_roster(Path(path))
     return sorted({row[0] for row in list_rows(Path(path))})
 
 
@@ -89,7 +102,13 @@ def settings(*without: str) -> Callable[[F], F]:
         if name in defaults.__struct_fields__ and name not in without
     ]
     preset = option("--preset", type=click.Choice(PRESETS), help="The values of Nguyen et al.")
-    return together(*options, preset)
+    roster = option(
+        "--roster",
+        metavar="FILE",
+        callback=_read_list,
+        help="A table of device,participant[,from,to].",
+    )
+    return together(*options, roster, preset)
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:
@@ -106,18 +125,30 @@ def listening(port: int) -> Callable[[F], F]:
 
 config = option(
     "--config",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=_EXISTING,
     is_eager=True,
     expose_value=False,
     callback=_load_config,
     help="A TOML file of options.",
 )
-files = click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
+files = click.argument("files", nargs=-1, required=True, type=click.Path(allow_dash=True))
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 token = option("--token", help="The HTTP token. Prefer the variable: flags show in `ps`.")
 study = option("--study", metavar="NAME", help="The study; `default` if not given.")
-topic_prefix = option("--topic-prefix", default="coterie", help="Prefix of Kafka's topics.")
-secret_file = option(
+service = together(option("--url", default=LOCAL, help="The service."), study, token, config)
+kafka = together(
+    ambient("--topic-prefix", default="coterie", help="Prefix of Kafka's topics."),
+    ambient("--kafka-tls", is_flag=True, help="Reach Kafka over TLS."),
+    ambient("--kafka-ca-file", type=_EXISTING, help="The authority to trust. Implies TLS."),
+    ambient("--kafka-cert-file", type=_EXISTING, help="A client certificate with its key."),
+    ambient("--kafka-user", help="For SASL. The password is COTERIE_KAFKA_PASSWORD."),
+    ambient(
+        "--kafka-mechanism",
+        type=click.Choice(["SCRAM-SHA-512", "SCRAM-SHA-256", "PLAIN"]),
+        default="SCRAM-SHA-512",
+    ),
+)
+secret_file = ambient(
     "--secret-file",
     type=click.Path(dir_okay=False, path_type=Path),
     help="Where the secret is kept, unless COTERIE_SECRET has it.",
@@ -131,4 +162,7 @@ reading = together(
         type=click.Choice(["s", "ms", "us", "ns", "spreadsheet"]),
         help="Of times that are numbers; told by their size if not given.",
     ),
+    option("--max-span", help="Longest that one contact span counts for; 4h if not given."),
+    option("--affiliations", help="Of realitymining.mat's subjects, only these, as grad,sloan."),
+    click.option("--rejects", type=click.Path(dir_okay=False), help="Save the bad rows as CSV."),
 )

@@ -14,9 +14,9 @@ def print_json(value: object) -> None:
 
 
 def print_fields(fields: Mapping[str, Any]) -> None:
-    width = max(map(len, fields))
+    width = max(map(len, fields), default=0)
     for name, value in fields.items():
-        text = f"{value:,}" if isinstance(value, int) else "-" if value is None else value
+        text = f"{value:,}" if isinstance(value, int) else _cell(value)
         click.echo(f"{name:<{width}}  {text}")
 
 
@@ -43,7 +43,7 @@ def print_groups(grouping: Grouping) -> None:
 def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.1e}" if 1e-9 < abs(value) < 0.005 else f"{value:z.3f}"
-    return "-" if value is None else str(value)
+    return "-" if value is None else _plain([str(value)])
 
 
 def _plain(ids: list[str]) -> str:

@@ -1,7 +1,6 @@
 """The replay command."""
 
 import math
-from pathlib import Path
 from typing import Any
 
 import click
@@ -32,15 +31,13 @@ def _speed(context: click.Context, _: click.Parameter, text: str) -> float | Non
 )
 @options.option("--speed", default="max", callback=_speed, help="Times real time, or max.")
 @options.together(options.study, options.settings("first_day", "last_day"), options.reading)
-@options.together(options.token, options.secret_file, options.topic_prefix, options.config)
+@options.together(options.token, options.secret_file, options.kafka, options.config)
 def replay(
-    files: tuple[Path, ...],
+    files: tuple[str, ...],
     url: str,
     speed: float | None,
     study: str | None,
     token: str | None,
-    secret_file: Path | None,
-    topic_prefix: str,
     **rest: Any,
 ) -> None:
     """Publish traces in time order, and create their study if need be.
@@ -49,20 +46,26 @@ def replay(
     """
     from coterie.formats.reading import Reading
     from coterie.formats.source import ReadOptions
+    from coterie.registry.study import DEFAULT_STUDY
     from coterie.settings import Settings
-    from coterie.studies import DEFAULT_STUDY
     from coterie_cli.destinations import open_destination
     from coterie_replay.replay import TimedTrace
 
     name = study or DEFAULT_STUDY
     read_options, changes = ReadOptions.split(options.given(rest) | {"study": name})
-    with open_destination(url, token, secret_file, topic_prefix) as destination:
+    with open_destination(url, token) as destination:
         held = next(
             (one.settings for one in destination.studies.all() if one.name == name), Settings()
         )
-        reading = Reading(files, ReadOptions.of(read_options, held.changed(changes).timezone))
+        reading = Reading(
+            files,
+            ReadOptions.of(
+                read_options,
+                held.changed({"timezone": changes.get("timezone", held.timezone)}).timezone,
+            ),
+        )
         with TimedTrace.of(reading) as trace:
-            reading.warn_of_bad_rows()
+            reading.warn()
             target = destination.studies.ensure(name, changes)
             trace.publish(lambda events: destination.publish(target, events), speed)
     click.echo(f"Published {reading.rows - reading.bad_rows:,} rows to study {name}.", err=True)

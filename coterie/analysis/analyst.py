@@ -16,9 +16,9 @@ from coterie.analysis.selection import Selector
 from coterie.analysis.together import together
 from coterie.analysis.window import Window
 from coterie.localtime import day_date, instant, local_second, unix_second
+from coterie.registry.study import Study
 from coterie.settings import DAY, Method
 from coterie.state.view import StateView
-from coterie.studies import Study
 from coterie.version import __version__
 
 

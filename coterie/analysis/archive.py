@@ -9,10 +9,10 @@ import polars as pl
 
 from coterie.analysis.results import Gatherings, Grouping, Predictions
 from coterie.analysis.scoring import SCORED, Tally, tallies
+from coterie.registry.study import Study
 from coterie.sealing import seal, unseal
 from coterie.settings import Method
 from coterie.store import Transaction
-from coterie.studies import Study
 
 T = TypeVar("T")
 
@@ -29,6 +29,7 @@ class Entry(msgspec.Struct, array_like=True, frozen=True):
 
 class Index(msgspec.Struct):
     generation: int = 0
+    marks: set[str] = set()
     revision: int = 0
     present: str = ""
     """What the present's results were made from."""
@@ -44,32 +45,34 @@ class Archive:
 
     def __init__(self, transaction: Transaction, study: Study) -> None:
         self._transaction = transaction
-        self.index = self._read("index", Index) or Index(study.generation)
-        self._visible = self.index.generation == study.generation
+        self.index = self._read("index", Index) or Index(study.generation, study.marks)
+        self._study = study
+        self.valid = self.index.generation == study.generation and self.index.marks >= study.marks
+        """False if it is of a deleted generation, or may name someone who is forgotten."""
 
     @staticmethod
     def space(study: Study) -> str:
         return f"results-{study.name}"
 
     def grouping(self, method: Method, day: int | None = None) -> Grouping | None:
-        return self._read(_name(method, day), Grouping) if self._visible else None
+        return self._read(_name(method, day), Grouping) if self.valid else None
 
     def predictions(self) -> Predictions | None:
-        return self._read("predictions", Predictions) if self._visible else None
+        return self._read("predictions", Predictions) if self.valid else None
 
     def gatherings(self) -> Gatherings | None:
-        return self._read("gatherings", Gatherings) if self._visible else None
+        return self._read("gatherings", Gatherings) if self.valid else None
 
     def tallies(self, days: Iterable[int]) -> list[Tally]:
-        blocks = self._transaction.read([f"tallies/{day}" for day in days] if self._visible else [])
+        blocks = self._transaction.read([f"tallies/{day}" for day in days] if self.valid else [])
         return [tally for block in blocks if block for tally in unseal(block, list[Tally])]
 
     def scored(self, day: int) -> pl.DataFrame:
-        table = self._read(f"scored/{day}", bytes) if self._visible else None
+        table = self._read(f"scored/{day}", bytes) if self.valid else None
         return pl.read_parquet(io.BytesIO(table)) if table else SCORED.to_frame()
 
     def days(self, method: Method) -> list[int]:
-        return sorted(self.index.history.get(method, {})) if self._visible else []
+        return sorted(self.index.history.get(method, {})) if self.valid else []
 
     def put_grouping(self, method: Method, day: int | None, grouping: Grouping | None) -> None:
         self._write(_name(method, day), grouping)
@@ -99,14 +102,17 @@ class Archive:
         for day in [None, *self.index.history.pop(method)]:
             self.put_grouping(method, day, None)
 
-    def clear(self, generation: int) -> None:
+    def clear(self) -> None:
         for method in list(self.index.history):
             self.drop_method(method)
         for day in list(self.index.scored):
             self.drop_scored(day)
         self.put_predictions(None)
         self.put_gatherings(None)
-        self.index, self._visible = Index(generation), True
+        self.index, self.valid = (
+            Index(self._study.generation, self._study.marks, self._study.revision),
+            True,
+        )
 
     def put_index(self) -> None:
         self._write("index", self.index)

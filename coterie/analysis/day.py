@@ -32,11 +32,14 @@ class Day:
     def __init__(self, number: int, counts: pl.DataFrame, visits: pl.DataFrame, settings: Settings):
         self.hashes = day_hashes(counts).get(number, 0), day_hashes(visits).get(number, 0)
         counted = within_hours(pl.col("time"), settings)
-        self.counts, self.visits = counts.filter(counted), visits.filter(counted)
+        self.counts, self.visits = (
+            counts.filter(counted, pl.col("user") != NOBODY),
+            visits.filter(counted),
+        )
         self.all_visits = visits
         self.scanners = self.counts["user"].unique()
         self.reporters = pl.concat([self.scanners, self.visits["user"].unique()]).unique()
-        self._involved = pl.concat([self.reporters, self.counts["peer"].unique()]).unique()
+        self.involved = pl.concat([self.reporters, self.counts["peer"].unique()]).unique()
         self._settings = settings
         self._meetings: DayMeetings | None = None
 
@@ -46,7 +49,7 @@ class Day:
 
     def meetings(self, participants: pl.Series, numbering: pl.Series) -> "DayMeetings":
         """The same object as last time, unless someone of this day has joined or left."""
-        keys = self._involved.filter(self._involved.is_in(participants.implode()))
+        keys = self.involved.filter(self.involved.is_in(participants.implode()))
         if self._meetings is None or not keys.equals(self._meetings.keys):
             self._meetings = DayMeetings(self.counts, self.visits, keys, numbering, self._settings)
         return self._meetings

@@ -11,9 +11,9 @@ from coterie.analysis.archive import Archive
 from coterie.analysis.results import Change, Gatherings, Grouping, Predictions, Score
 from coterie.analysis.scoring import by_model, scores
 from coterie.localtime import day_date, day_number
+from coterie.registry.study import Study
 from coterie.settings import Method
 from coterie.store import Store, transact
-from coterie.studies import Study
 
 T = TypeVar("T")
 

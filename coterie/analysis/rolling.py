@@ -59,6 +59,9 @@ class Windows:
         reporters = pl.concat([self._known[:0], *(day.reporters for day in days.values())]).unique()
         if not reporters.is_in(state.users["user"].implode()).all():
             raise StaleStateError
+        if state.roster:
+            # Someone on the roster takes part by being seen, too.
+            reporters = pl.concat([reporters, *(day.involved for day in days.values())])
         users, rules = self._present_enough(
             selection.users.filter(among("user", reporters)).sort("name"), days.values(), period
         )

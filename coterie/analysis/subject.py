@@ -4,9 +4,9 @@ from coterie.analysis.analyst import Analyst
 from coterie.analysis.period import Periods
 from coterie.analysis.window import Window
 from coterie.errors import InputError
+from coterie.registry.study import Study
 from coterie.settings import Method
 from coterie.state.view import StateView
-from coterie.studies import Study
 
 SCHEMES: tuple[Method, ...] = ("etcs-spectral", "ers-spectral", "ers-som", "eigenbehavior-spectral")
 """The paper's four."""

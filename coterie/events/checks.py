@@ -7,6 +7,8 @@ from coterie.events.model import NO_END, NO_RSSI, RECORDS, Events
 from coterie.events.times import TimeReader
 
 TEXT_FIELDS = ("time", "user", "peer", "rssi", "place", "end")
+DURATIONS = {"duration": None, "duration_s": 1, "duration_ms": 0.001, "duration_min": 60}
+"""Each is another way to give the end. A bare `duration` is in the unit of the time."""
 _NO_VALUE = ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "-", r"\N"]
 
 
@@ -16,12 +18,17 @@ def check(rows: pl.DataFrame, times: TimeReader, now: float) -> Events:
     Rows of one line are one event, and are refused together. `problem` is a reason that the
     reader has found already.
     """
+    duration = next((name for name in DURATIONS if name in rows and "end" not in rows), None)
+    rows = rows.rename({duration: "end"}) if duration else rows
     rows = rows.select(
         "line", "scan", *(_text(rows, name) for name in (*TEXT_FIELDS, "problem"))
     ).with_columns(pl.col("rssi", "end").replace(_NO_VALUE, None))
+    start = times.seconds(rows["time"])
     rows = rows.with_columns(
-        start=times.seconds(rows["time"]),
-        finish=times.seconds(rows["end"]),
+        start=start,
+        finish=start + times.lengths(rows["end"], rows["time"], DURATIONS[duration])
+        if duration
+        else times.seconds(rows["end"]),
         strength=_number(rows["rssi"]),
     ).with_columns(reason=_reason(now))
     rejected, refused_lines = {}, []
@@ -62,7 +69,9 @@ def _number(texts: pl.Series) -> pl.Series:
 def _reason(now: float) -> pl.Expr:
     start, finish = pl.col("start"), pl.col("finish")
     too_long = {name: pl.col(name).str.len_bytes() > limits.ID_BYTES for name in TEXT_FIELDS}
-    ends_well = (finish - start).is_between(0, limits.ASSOCIATION_SECONDS).fill_null(False)
+    # A contact span may be any length here, since it is trimmed afterwards.
+    brief = pl.col("scan") | (finish - start <= limits.ASSOCIATION_SECONDS)
+    ends_well = ((finish >= start) & brief).fill_null(False)
     faults = {
         "bad_time": start.is_null() | (start < 0),
         "future_time": start > now + limits.CLOCK_SKEW_SECONDS,

@@ -29,10 +29,14 @@ class _Event(msgspec.Struct, tag_field="type", kw_only=True, gc=False):
 
 
 class Scan(_Event, tag="scan"):
+    """The devices that a user saw. `time` is Unix seconds or milliseconds, or ISO 8601."""
+
     seen: list[Id | Seen]
 
 
 class Association(_Event, tag="association"):
+    """The tower or access point that a user joined. A `place` of null is no signal."""
+
     place: Id | None
     end: Time | None = None
 
@@ -43,6 +47,11 @@ _ROWS = pl.Schema(
 )
 _Row = tuple[Any, ...]
 Document = bytes | str | msgspec.Raw
+
+
+def event_schema() -> dict[str, Any]:
+    dialect = "https://json-schema.org/draft/2020-12/schema"
+    return {"$schema": dialect, "title": "Coterie event", **msgspec.json.schema(Scan | Association)}
 
 
 def split_documents(body: bytes) -> list[tuple[int, Document]]:

@@ -18,6 +18,8 @@ REASONS = {
     ),
     "scan_too_large": f"the scan has over {limits.DEVICES_IN_A_SCAN} devices",
     "unknown_study": "there is no such study; make it with `coterie study create`",
+    "not_own_event": "this device's token may only write its own user's events",
+    "clock_reset": "the phone's clock had been reset",
     "other_study": "it names another study than the one being read; choose one with --study",
     "bad_batch": "it is not a batch of this release, or it is on the wrong partition",
     "wrong_secret": "it was published with another secret than this deployment's",

@@ -51,23 +51,36 @@ class TimeReader:
         dates = texts.filter(numbers.is_null()).drop_nulls().unique()
         return seconds.fill_null(texts.replace_strict(dates, self._from_dates(dates), default=None))
 
+    def lengths(self, texts: pl.Series, times: pl.Series, unit: float | None) -> pl.Series:
+        """Durations as h:mm:ss or as numbers, which without a `unit` have that of `times`."""
+        text, time = pl.col("text"), pl.col("time").cast(pl.Float64, strict=False)
+        own = DAY if self.unit == "spreadsheet" else 1 / self._per_second(time.fill_null(0))
+        parts = [text.str.extract(r"^(\d+):(\d\d):(\d\d)$", at).cast(float) for at in (1, 2, 3)]
+        number = text.str.replace(",", ".").cast(pl.Float64, strict=False)
+        seconds = pl.coalesce(number * (unit or own), parts[0] * 3600 + parts[1] * 60 + parts[2])
+        rows = pl.DataFrame({"text": texts, "time": times})
+        return rows.select(seconds.clip(-1, 1e10).round().cast(pl.Int64, strict=False)).to_series()
+
+    def _per_second(self, number: pl.Expr) -> pl.Expr:
+        if self.unit:
+            return pl.lit(_PER_SECOND[self.unit])
+        # 1e11 is the year 5138 in seconds and 1973 in milliseconds; and so on by thousands.
+        scale = pl.when(number < 1e11).then(1).when(number < 1e14).then(1e3)
+        return scale.when(number < 1e17).then(1e6).otherwise(1e9)
+
     def _from_numbers(self, numbers: pl.Series) -> pl.Series:
         number = pl.col("number")
         if self.unit == "spreadsheet":
             wall = ((number - _SPREADSHEET_EPOCH) * DAY).round()
             wall = pl.when(wall.is_between(0, 1e10)).then(wall).cast(pl.Int64, strict=False)
             seconds = unix_seconds(pl.from_epoch(wall), self.timezone)
-        elif self.unit:
-            seconds = number // _PER_SECOND[self.unit]
         else:
             self._refuse_spreadsheet_days(numbers)
-            # 1e11 is the year 5138 in seconds and 1973 in milliseconds; and so on by thousands.
-            scale = pl.when(number < 1e11).then(1).when(number < 1e14).then(1e3)
-            seconds = number // scale.when(number < 1e17).then(1e6).otherwise(1e9)
+            seconds = number // self._per_second(number)
         return numbers.to_frame("number").select(seconds.cast(pl.Int64, strict=False)).to_series()
 
     def _refuse_spreadsheet_days(self, numbers: pl.Series) -> None:
-        if self.is_file and numbers.is_between(*_SPREADSHEET_DAYS).all():
+        if self.is_file and not self.unit and numbers.is_between(*_SPREADSHEET_DAYS).all():
             fractions = numbers.filter(numbers % 1 != 0)
             if not fractions.is_empty():
                 raise InputError(

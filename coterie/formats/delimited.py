@@ -115,7 +115,11 @@ def _split(chunk: str, separator: str, names: list[str], first_line: int) -> pl.
         raise InputError(
             f'a quotation mark (") is out of place, at or after line {first_line + next(odd, 0)}'
         ) from None
-    return rows.with_row_index("line", offset=first_line)
+    rows = rows.with_row_index("line", offset=first_line)
+    if not quoted:
+        return rows
+    breaks = pl.sum_horizontal(pl.col(names).str.count_matches("\n"))
+    return rows.with_columns(pl.col("line") + breaks.cum_sum() - breaks)
 
 
 def both_ways(contacts: pl.DataFrame) -> pl.DataFrame:

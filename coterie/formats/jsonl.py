@@ -1,6 +1,6 @@
 """JSON Lines, one event a line. A file that is one array of events is read too."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
@@ -25,10 +25,9 @@ def rows(source: Source, options: ReadOptions) -> Iterator[pl.DataFrame]:
                 yield found.with_columns(problem=pl.lit("other_study"))
 
 
-def _documents(source: Source) -> Iterator[list[tuple[int, Document]]]:
+def _documents(source: Source) -> Iterator[Sequence[tuple[int, Document]]]:
     if source.opening != "[":
-        for first, chunk in source.chunks():
-            yield [(at, line) for at, line in enumerate(chunk.split("\n"), first) if line.strip()]
+        yield from source.numbered_lines()
         return
     array = bytearray()
     for _, chunk in source.chunks():

@@ -1,16 +1,34 @@
-"""Small tables that go with a trace: users, labels, and places with their activities."""
+"""Small tables that go with a trace: users, labels, a roster, and places with their activities."""
 
 import unicodedata
 from pathlib import Path
 
+import polars as pl
+
 from coterie.errors import InputError
+from coterie.events.times import TimeReader
 from coterie.formats.delimited import BLANKS, SEPARATORS, fields, trimmed, word
 
 _HEADINGS = {"user", "userid", "id", "participant", "place", "placeid", "location"}
 
 
+_ROSTER = {
+    "device": "device deviceid mac macaddress macaddr address btaddress badge phone",
+    "participant": "participant participantid user userid person subject",
+    "first_day": "from firstday start startdate since",
+    "last_day": "to lastday end enddate until",
+}
+_LONGEST_TITLE = 20
+
+
 def list_rows(path: Path) -> list[list[str]]:
     """The rows that have something, below any title and header."""
+    rows = _all_rows(path)
+    headers = (at for at, row in enumerate(rows[:_LONGEST_TITLE]) if word(row[0]) in _HEADINGS)
+    return rows[next(headers, -1) + 1 :]
+
+
+def _all_rows(path: Path) -> list[list[str]]:
     try:
         text = unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
@@ -21,9 +39,7 @@ def list_rows(path: Path) -> list[list[str]]:
     separator = (
         max(counts, key=counts.__getitem__) if 2 * max(counts.values()) >= len(lines) else BLANKS
     )
-    rows = [row for line in lines if (row := trimmed(fields(line, separator)))]
-    header = next((at for at, row in enumerate(rows[:20]) if word(row[0]) in _HEADINGS), -1)
-    return rows[header + 1 :]
+    return [row for line in lines if (row := trimmed(fields(line, separator)))]
 
 
 def read_places(path: Path) -> dict[str, str]:
@@ -31,3 +47,43 @@ def read_places(path: Path) -> dict[str, str]:
     if short := [row for row in rows if len(row) < 2]:
         raise InputError(f"{path}: {short[0][0]!r} has no activity; rows are place,activity.")
     return {place: activity.lower() for place, activity, *_ in rows}
+
+
+def read_roster(path: Path) -> list[dict[str, str]]:
+    """Rows of device,participant[,from,to]; under a header, in any order."""
+    rows, columns = _all_rows(path), list(_ROSTER)
+    for at, row in enumerate(rows[:_LONGEST_TITLE]):
+        named = [
+            next((f for f, names in _ROSTER.items() if word(cell) in names.split()), "")
+            for cell in row
+        ]
+        if "device" in named and "participant" in named:
+            rows, columns = rows[at + 1 :], named
+            break
+    else:
+        if rows and word(rows[0][0]) in " ".join(_ROSTER.values()).split():
+            raise InputError(f"{path}: a roster's header names a device and a participant.")
+    cells = pl.DataFrame(
+        [{f: cell for f, cell in zip(columns, row, strict=False) if f} for row in rows],
+        dict.fromkeys(_ROSTER, pl.String),
+    )
+    days = {field: _days(cells[field], path) for field in ("first_day", "last_day")}
+    # Someone who has no device yet is enrolled under their own id.
+    device = pl.when(pl.col("device") != "").then("device").otherwise("participant")
+    return [
+        {f: v for f, v in row.items() if v} for row in cells.with_columns(device, **days).to_dicts()
+    ]
+
+
+def _days(texts: pl.Series, path: Path) -> pl.Series:
+    given = texts.replace("", None)
+    timed = pl.select(
+        pl.when(given.str.contains(":")).then(given).otherwise(given + " 00:00")
+    ).to_series()
+    try:
+        seconds = TimeReader().seconds(timed)
+    except InputError:
+        seconds = given.clear(len(given))
+    if len(bad := given.filter(seconds.is_null()).drop_nulls()):
+        raise InputError(f"{path}: write the day {bad[0]!r} with its year first, as 2026-03-02.")
+    return pl.select(pl.from_epoch(pl.lit(seconds.cast(pl.Int64))).dt.to_string("%F")).to_series()

@@ -4,11 +4,11 @@ import io
 import logging
 import os
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import IO, TYPE_CHECKING, Protocol, TypeAlias
+from pathlib import Path, PurePath
+from typing import IO, TYPE_CHECKING, TypeAlias
 
 import polars as pl
 
@@ -16,10 +16,13 @@ from coterie.errors import InputError
 from coterie.events.checks import check
 from coterie.events.model import Events
 from coterie.events.reasons import REASONS
+from coterie.events.spans import as_sightings
 from coterie.events.times import TimeReader
-from coterie.formats import jsonl, konect, sociopatterns, studentlife, table
+from coterie.formats import reality_mat
+from coterie.formats.catalogue import FORMATS, format_of
 from coterie.formats.source import ReadOptions, Source
 from coterie.formats.unpacking import DAMAGE, streams_in
+from coterie.formats.writing import write_csv
 
 if TYPE_CHECKING:
     import pandas
@@ -27,22 +30,16 @@ if TYPE_CHECKING:
 Trace: TypeAlias = "str | os.PathLike[str] | pl.DataFrame | pandas.DataFrame"
 
 
-class Format(Protocol):
-    def recognise(self, source: Source) -> bool: ...
-
-    def rows(self, source: Source, options: ReadOptions) -> Iterator[pl.DataFrame]:
-        """Yield text rows for `coterie.events.checks.check`."""
-
-
-# A file is of the first format that recognises it.
-FORMATS: dict[str, Format] = {
-    "jsonl": jsonl,
-    "konect": konect,
-    "table": table,
-    "studentlife": studentlife,
-    "sociopatterns": sociopatterns,
-}
 _EXAMPLES = 10
+_REJECTS = pl.Schema(
+    {
+        "file": pl.String,
+        "line": pl.Int64,
+        "reason": pl.String,
+        "message": pl.String,
+        "row": pl.String,
+    }
+)
 _log = logging.getLogger(__name__)
 
 
@@ -68,59 +65,86 @@ class Reading:
     formats: set[str] = field(default_factory=set, init=False)
     rows: int = field(default=0, init=False)
     bad_rows: int = field(default=0, init=False)
+    trimmed_spans: int = field(default=0, init=False)
+    trimmed_seconds: int = field(default=0, init=False)
     examples: list[BadRow] = field(default_factory=list, init=False)
 
     def __iter__(self) -> Iterator[Events]:
-        for trace in self.traces:
-            with _naming(str(trace) if isinstance(trace, str | os.PathLike) else "data frame"):
-                for name, stream in _streams(trace):
-                    with _naming(name):
-                        yield from self._events(Source(name, stream))
+        with ExitStack() as stack:
+            rejects = (
+                stack.enter_context(Path(self.options.rejects).open("wb"))
+                if self.options.rejects
+                else None
+            )
+            if rejects:
+                write_csv(_REJECTS.to_frame(), rejects)
+            for trace in self.traces:
+                with _naming(str(trace) if isinstance(trace, str | os.PathLike) else "data frame"):
+                    for name, stream in _streams(trace):
+                        with _naming(name):
+                            yield from self._events(name, stream, rejects)
         if not self.rows:
             raise InputError("There are no events in what was given.")
 
-    def warn_of_bad_rows(self) -> None:
+    def warn(self) -> None:
+        """Log what was left out."""
         if self.bad_rows:
             examples = "".join(f"\n  {row}" for row in self.examples)
-            _log.warning("Rejected %d of %d rows:%s", self.bad_rows, self.rows, examples)
+            _log.warning(
+                "Rejected %d of %d rows; --rejects saves them.%s",
+                self.bad_rows,
+                self.rows,
+                examples,
+            )
+        if self.trimmed_spans:
+            hours = self.trimmed_seconds / 3600
+            _log.warning(
+                "Trimmed %.0f hours from %d long contact spans; see --max-span.",
+                hours,
+                self.trimmed_spans,
+            )
 
-    def _events(self, source: Source) -> Iterator[Events]:
-        if not source.opening:
-            return
-        name = self._format_of(source)
-        self.formats.add(name)
+    def _events(self, name: str, stream: IO[bytes], rejects: IO[bytes] | None) -> Iterator[Events]:
+        form, chunks, current_lines = self._open(name, stream)
         times = TimeReader(self.options.timezone, self.options.date_order, self.options.time_unit)
         total, bad, examples = 0, 0, list[BadRow]()
-        for rows in FORMATS[name].rows(source, self.options):
-            events = check(rows, times, time.time())
+        for rows in chunks:
+            self.formats.add(form)
+            events, spans, seconds = as_sightings(
+                check(rows, times, time.time()), self.options.max_span
+            )
             refused = events.refused_lines
-            total += rows["line"].n_unique()
-            bad += len(refused)
-            examples += [BadRow(source.name, *row) for row in refused[: _EXAMPLES - len(examples)]]
+            total, bad = total + rows["line"].n_unique(), bad + len(refused)
+            self.trimmed_spans += spans
+            self.trimmed_seconds += seconds
+            examples += [BadRow(name, *row) for row in refused[: _EXAMPLES - len(examples)]]
+            if rejects and refused:
+                texts = current_lines()
+                saved = [(name, line, why, REASONS[why], texts.get(line)) for line, why in refused]
+                write_csv(pl.DataFrame(saved, _REJECTS, orient="row"), rejects, header=False)
             yield events
         if 2 * bad > total:
             raise InputError(
-                f"{bad} of its {total} rows are bad, read as {name}. "
+                f"{bad} of its {total} rows are bad, read as {form}. "
                 f"The first is line {examples[0].line}: {REASONS[examples[0].reason]}"
             )
         self.rows += total
         self.bad_rows += bad
         self.examples = (self.examples + examples)[:_EXAMPLES]
 
-    def _format_of(self, source: Source) -> str:
+    def _open(
+        self, name: str, stream: IO[bytes]
+    ) -> tuple[str, Iterable[pl.DataFrame], Callable[[], dict[int, str]]]:
+        """The format's name, its rows, and a way to the text of those last read."""
+        if ".mat" in PurePath(name.lower()).suffixes:
+            return "realitymining.mat", reality_mat.rows(stream, self.options), dict
+        source = Source(name, stream)
+        if not source.opening:
+            return "", [], dict
         if "\0" in source.sample[0]:
             raise InputError(_NOT_TEXT)
-        if given := self.options.format or (self.options.columns and "table"):
-            if given not in FORMATS:
-                raise InputError(f"--format is one of {', '.join(FORMATS)}")
-            return given
-        for name, candidate in FORMATS.items():
-            if candidate.recognise(source):
-                return name
-        raise InputError(
-            "the format is not recognised. A table needs a header that names time, user, and peer "
-            f"or place; or give --columns, or --format with one of {', '.join(FORMATS)}"
-        )
+        form = format_of(source, self.options)
+        return form, FORMATS[form].rows(source, self.options), source.current_lines
 
 
 _NOT_TEXT = "it is not UTF-8 text; save it as CSV UTF-8"

@@ -22,5 +22,5 @@ def gatherings(sightings: Matrix, scanners: Ints, place: Ints, seed: int) -> lis
     _, first, crowd = np.unique(place[placed], return_index=True, return_inverse=True)
     silent = ~np.isin(placed, scanners) & (np.diff(seen.indptr)[placed] == 0)
     links = matrix(user[within], other[within], 1, seen.shape)
-    links += matrix(placed[silent], placed[first][crowd[silent]], 1, seen.shape)
+    links = links + matrix(placed[silent], placed[first][crowd[silent]], 1, seen.shape)
     return groups_of(connected_components(links, directed=False)[1])

@@ -9,12 +9,12 @@ import polars as pl
 from coterie import limits
 from coterie.errors import FormatVersionError
 from coterie.events.model import NO_END
+from coterie.registry.study import Study
 from coterie.sealing import seal, unseal
 from coterie.state.columns import Columns, from_columns, row_count, to_columns
 from coterie.state.facts import Facts
 from coterie.state.layers import ASSOCIATIONS, SHARDS, SIGHTINGS, USERS
 from coterie.state.ledger import Ledger
-from coterie.studies import Study
 
 # With ids of the greatest length, and no gain from compression, these still fit Kafka's 1 MB.
 _ROWS = {SIGHTINGS: 16_384, ASSOCIATIONS: 1_024, USERS: 1_024}

@@ -7,10 +7,11 @@ import msgspec
 import polars as pl
 
 from coterie.events.model import NO_END, NO_RSSI
-from coterie.ids import NOBODY
+from coterie.ids import NOBODY, STRANGER
 from coterie.localtime import local_seconds
 from coterie.settings import Settings
 from coterie.state.layers import COUNTS, VISITS, Layer
+from coterie.state.roster import Roster
 
 # Every zone's offset is a multiple of this, so its grid is the same in local and in Unix time.
 _QUARTER_HOUR = 900
@@ -25,12 +26,18 @@ class Rules(msgspec.Struct, frozen=True):
     """Visits are kept in slots of a quarter of an hour or less, which add up to longer ones."""
     max_silence: int
     min_rssi: int | None
+    roster: str
 
     @classmethod
-    def of(cls, settings: Settings) -> Self:
+    def of(cls, settings: Settings, roster: str = "") -> Self:
         slot = gcd(settings.slot, _QUARTER_HOUR)
         return cls(
-            settings.timezone, settings.interval, slot, settings.max_silence, settings.min_rssi
+            settings.timezone,
+            settings.interval,
+            slot,
+            settings.max_silence,
+            settings.min_rssi,
+            roster,
         )
 
 
@@ -39,14 +46,31 @@ def strong(rules: Rules) -> pl.Expr:
     return (pl.col("rssi") >= (rules.min_rssi or NO_RSSI)) | (pl.col("rssi") == NO_RSSI)
 
 
-def counts(sightings: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+def between_people(sightings: pl.DataFrame, roster: Roster) -> pl.DataFrame:
+    """A sighting with a side that is off the roster is of a STRANGER. One's own is of NOBODY."""
+    if not roster:
+        return sightings
+    user, peer = roster.owners(sightings, "user"), roster.owners(sightings, "peer")
+    return sightings.with_columns(
+        user,
+        peer=pl.when((pl.col("peer") == NOBODY) | pl.lit((user == peer) & (user != NOBODY)))
+        .then(NOBODY)
+        .when((user == NOBODY) | (peer == NOBODY))
+        .then(STRANGER)
+        .otherwise(peer),
+    ).cast(sightings.schema)
+
+
+def counts(sightings: pl.DataFrame, rules: Rules, roster: Roster) -> pl.DataFrame:
     """One for each sighting, not yet summed. A weak one still shows that its user scanned."""
     peer = pl.when(strong(rules)).then("peer").otherwise(NOBODY)
     start = _start_of(rules.interval, rules)
-    return sightings.select(start, "user", peer, amount=1).cast(COUNTS.schema)
+    return (
+        between_people(sightings, roster).select(start, "user", peer, amount=1).cast(COUNTS.schema)
+    )
 
 
-def visits(associations: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+def visits(associations: pl.DataFrame, rules: Rules, roster: Roster) -> pl.DataFrame:
     """Seconds in each slot, not yet summed, from settled associations in order of time.
 
     An association lasts until its end, or without one for the maximum silence, but never past
@@ -57,7 +81,8 @@ def visits(associations: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     piece = pl.col("piece")
     return (
         associations.with_columns(end=pl.min_horizontal(own_end, time.shift(-1).over("user")))
-        .filter(pl.col("place").is_not_null() & (end > time))
+        .with_columns(roster.owners(associations, "user"))
+        .filter(pl.col("place").is_not_null(), end > time, pl.col("user") != NOBODY)
         .with_columns(piece=pl.int_ranges(time // step * step, end, step))
         .explode("piece")
         .with_columns(

@@ -21,12 +21,18 @@ def day_hashes(rows: pl.DataFrame, length: int = DAY) -> DayHashes:
         return {}
     # Polars has a row hash of its own, but does not keep it from one release to the next.
     hashes = np.ones(rows.height, np.uint64)
-    for column in rows:
+    for column in rows.select(pl.exclude("amount", "closes")):
         numbers = keys_of(column) if column.dtype == pl.String else column
         hashes += numbers.to_numpy().astype(np.uint64)
         for multiplier in _MULTIPLIERS:
             hashes *= multiplier
             hashes ^= hashes >> np.uint64(29)
+    # A participant's devices lie in several shards, so a cell in parts must hash as it does whole.
+    if "amount" in rows.columns:
+        weights = rows.select(
+            pl.sum_horizontal(pl.col("amount"), pl.col("^closes$").cast(int) * 2**32)
+        )
+        hashes *= weights.to_series().to_numpy().astype(np.uint64)
     days = rows["time"].to_numpy() // length
     starts = np.flatnonzero(np.diff(days, prepend=days[0] - 1))
     return dict(zip(days[starts].tolist(), np.add.reduceat(hashes, starts).tolist(), strict=True))

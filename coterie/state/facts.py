@@ -1,4 +1,4 @@
-"""Facts: events with keys for ids, and the rules that settle them whatever their order."""
+"""Facts: events with keys for ids."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ import polars as pl
 
 from coterie.events.model import NO_RSSI, Events
 from coterie.ids import NOBODY, Secret, keys_of
-from coterie.state.layers import ASSOCIATIONS, SHARDS, SIGHTINGS, USERS, Layer
+from coterie.state.layers import ASSOCIATIONS, SHARDS, SIGHTINGS, USERS
 from coterie.state.ledger import SELF_SIGHTING, Ledger
 
 
@@ -66,31 +66,3 @@ class Facts:
 def latest_by_user(rows: pl.DataFrame) -> pl.DataFrame:
     latest = rows.group_by("user").agg(pl.col("time").max(), pl.col("name").first())
     return latest.select(USERS.schema.names())
-
-
-@dataclass(frozen=True)
-class Merge:
-    rows: pl.DataFrame
-    """Settled and in order of time."""
-    added: pl.DataFrame
-    displaced: pl.DataFrame
-    """Held rows that lost a tie to an added one."""
-
-
-# Of two facts with one key, the strongest sighting wins; or the latest end, then the least place.
-_PREFERENCE = {SIGHTINGS: {"rssi": True}, ASSOCIATIONS: {"end": True, "place": False}}
-
-
-def merge(layer: Layer, held: pl.DataFrame, arrived: pl.DataFrame) -> Merge:
-    """The union of settled `held` rows and any `arrived` ones."""
-    order = {**dict.fromkeys(layer.key, False), **_PREFERENCE[layer], "new": False}
-    both = pl.concat([held.with_columns(new=False), arrived.with_columns(new=True)])
-    both = both.sort(list(order), descending=list(order.values()), nulls_last=True)
-    changes = (pl.col(name).ne_missing(pl.col(name).shift()) for name in layer.key)
-    wins, new = both.select(pl.any_horizontal(changes)).to_series(), both.drop_in_place("new")
-    return Merge(both.filter(wins), both.filter(wins & new), both.filter(~wins & ~new))
-
-
-def record_count(layer: Layer, rows: pl.DataFrame) -> int:
-    """Sightings or associations. A scan that saw no one is a fact, but neither of those."""
-    return int((rows["peer"] != NOBODY).sum()) if layer is SIGHTINGS else rows.height

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Protocol
 
+from coterie.registry.study import Study
 from coterie.state.facts import Facts
 from coterie.state.layers import SHARDS
 from coterie.state.shard import Shard, shard_space
 from coterie.store import Store, Transaction, transact
-from coterie.studies import Study
 
 
 class Sink(Protocol):

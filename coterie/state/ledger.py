@@ -7,14 +7,14 @@ import msgspec
 
 from coterie.events.reasons import REASONS
 
-SELF_SIGHTING = "self_sighting"
+SELF_SIGHTING, FORGOTTEN, CROWDED_SCAN = "self_sighting", "forgotten", "crowded_scan"
 
 
 class Ledger(msgspec.Struct, frozen=True, omit_defaults=True):
     stored: int = 0
     duplicate: int = 0
     ignored: dict[str, int] = {}
-    """Records that are well formed but say nothing, by reason."""
+    """Records that are well formed but are not kept, by reason."""
     rejected: dict[str, int] = {}
 
     @property

@@ -6,11 +6,13 @@ from typing import Self
 
 import polars as pl
 
-from coterie.settings import Settings
+from coterie.registry.study import Study
 from coterie.state import derive
 from coterie.state.digest import day_hashes
-from coterie.state.facts import Facts, latest_by_user, merge
+from coterie.state.facts import Facts, latest_by_user
 from coterie.state.layers import ASSOCIATIONS, COUNTS, SIGHTINGS, VISITS, Layer
+from coterie.state.merging import merge
+from coterie.state.roster import Roster
 from coterie.state.view import StateView, between
 
 
@@ -19,22 +21,24 @@ class MemoryState(StateView):
     tables: Mapping[Layer, pl.DataFrame]
 
     @classmethod
-    def of(cls, facts: Iterable[Facts], settings: Settings) -> Self:
-        parts, rules = [Facts(), *facts], derive.Rules.of(settings)
-        sightings = _settled(SIGHTINGS, [part.sightings for part in parts])
-        associations = _settled(ASSOCIATIONS, [part.associations for part in parts])
+    def of(cls, facts: Iterable[Facts], study: Study) -> Self:
+        parts, rules, roster = [Facts(), *facts], derive.Rules.of(study.settings), Roster.of(study)
+        sightings = _settled(SIGHTINGS, [part.sightings for part in parts], roster)
+        associations = _settled(ASSOCIATIONS, [part.associations for part in parts], roster)
         tables = {
             SIGHTINGS: sightings,
             ASSOCIATIONS: associations,
-            COUNTS: derive.summed(COUNTS, derive.counts(sightings, rules)),
-            VISITS: derive.summed(VISITS, derive.visits(associations, rules)),
+            COUNTS: derive.summed(COUNTS, derive.counts(sightings, rules, roster)),
+            VISITS: derive.summed(VISITS, derive.visits(associations, rules, roster)),
         }
-        users = latest_by_user(pl.concat([part.users for part in parts]))
-        return cls(users, {layer.name: day_hashes(rows) for layer, rows in tables.items()}, tables)
+        users = roster.participants(latest_by_user(pl.concat([part.users for part in parts])))
+        return cls(
+            users, {layer.name: day_hashes(rows) for layer, rows in tables.items()}, roster, tables
+        )
 
-    def rows(self, layer: Layer, start: int, stop: int) -> pl.DataFrame:
+    def kept_rows(self, layer: Layer, start: int, stop: int) -> pl.DataFrame:
         return between(self.tables[layer], start, stop)
 
 
-def _settled(layer: Layer, parts: list[pl.DataFrame]) -> pl.DataFrame:
-    return merge(layer, layer.empty(), pl.concat(parts)).rows
+def _settled(layer: Layer, parts: list[pl.DataFrame], roster: Roster) -> pl.DataFrame:
+    return merge(layer, layer.empty(), pl.concat(parts), roster).rows

@@ -11,13 +11,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
+from coterie.localtime import ALWAYS
 from coterie.state.columns import pack, unpack
 from coterie.state.digest import DayHashes, day_hashes
 from coterie.state.layers import Layer
 from coterie.store import Transaction
 
 PAGE_ROWS = 8192
-ALWAYS = (-(2**62), 2**62)
+_PAGES_AT_ONCE = 128
 
 
 class Page(msgspec.Struct, array_like=True, frozen=True):
@@ -45,6 +46,13 @@ class Pages:
         )
         closed = np.bincount(np.searchsorted(starts, np.atleast_1d(lasts), "right"), None, size)
         return np.flatnonzero(np.cumsum(opened - closed)).tolist()
+
+    def stretches(self) -> list[range]:
+        """All the pages, some at a time. The last come first, so that replacing moves none."""
+        firsts = range(0, len(self._index), _PAGES_AT_ONCE)
+        return [
+            range(len(self._index))[first : first + _PAGES_AT_ONCE] for first in reversed(firsts)
+        ]
 
     def read(self, positions: Sequence[int]) -> pl.DataFrame:
         names = [self._name(self._index[at]) for at in positions if self._index[at].hashes]

@@ -1,23 +1,23 @@
 """One study's part of one shard, and the fold of new facts into it."""
 
-from itertools import islice
-
 import msgspec
 import polars as pl
 
 from coterie.events.model import NO_END
+from coterie.localtime import ALWAYS
+from coterie.registry.study import Study
 from coterie.sealing import seal, unseal
 from coterie.state import derive
 from coterie.state.columns import pack, unpack
 from coterie.state.derive import Rules, negated, summed
-from coterie.state.facts import Facts, Merge, latest_by_user, merge, record_count
+from coterie.state.erasure import without
+from coterie.state.facts import Facts, latest_by_user
 from coterie.state.layers import ASSOCIATIONS, COUNTS, LAYERS, SIGHTINGS, USERS, VISITS, Layer
-from coterie.state.ledger import Ledger
-from coterie.state.pages import ALWAYS, Page, Pages
+from coterie.state.ledger import CROWDED_SCAN, FORGOTTEN, Ledger
+from coterie.state.merging import Merge, merge, record_count
+from coterie.state.pages import Page, Pages
+from coterie.state.roster import Roster
 from coterie.store import Transaction
-from coterie.studies import Study
-
-_PAGES_AT_ONCE = 128
 
 
 def shard_space(shard: int) -> str:
@@ -30,23 +30,33 @@ class Head(msgspec.Struct):
 
     generation: int
     revision: int
-    rules: Rules
+    rules: Rules | None
+    """What the derived layers were made by. None if they must be made again."""
+    marks: set[str]
+    """The erasures that the facts are known to be clear of."""
     pages: dict[str, list[Page]] = {}
     ledger: Ledger = msgspec.field(default_factory=Ledger)
     longest_association: int = 0
 
-    @classmethod
-    def new(cls, study: Study) -> "Head":
-        return cls(study.generation, study.revision, Rules.of(study.settings))
+    def reflects(self, study: Study) -> bool:
+        return (self.generation, self.rules, self.marks) == (
+            study.generation,
+            _rules(study),
+            study.marks,
+        )
+
+
+def _rules(study: Study) -> Rules:
+    return Rules.of(study.settings, Roster.of(study).digest)
 
 
 class Shard:
     def __init__(self, transaction: Transaction, study: Study) -> None:
-        self._transaction = transaction
-        self._study = study
+        self._transaction, self._study = transaction, study
+        self._rules, self._roster = _rules(study), Roster.of(study)
         self._head_name, self._users_name = f"{study.name}/head", f"{study.name}/users"
         block = transaction.read_one(self._head_name)
-        self.head = unseal(block, Head) if block else Head.new(study)
+        self.head = unseal(block, Head) if block else self._new_head()
 
     def pages(self, layer: Layer) -> Pages:
         index = self.head.pages.setdefault(layer.name, [])
@@ -56,37 +66,47 @@ class Shard:
         return unpack(USERS, self._transaction.read([self._users_name]))
 
     def align(self) -> None:
-        """Drop a deleted generation's data, or derive again under changed settings."""
+        """Apply a deletion, an erasure, or a change of settings or roster."""
         study, head = self._study, self.head
+        if head.reflects(study) or study.revision < head.revision:
+            return
         if study.generation > head.generation:
             for layer in LAYERS:
                 self.pages(layer).clear()
             self._transaction.write(self._users_name, None)
-            self.head = Head.new(study)
-            self._save()
-        elif study.revision >= head.revision and Rules.of(study.settings) != head.rules:
-            head.revision, head.rules = study.revision, Rules.of(study.settings)
+            self.head = self._new_head()
+        else:
+            if study.marks - head.marks:
+                self._erase()
+            head.rules, head.marks = self._rules, study.marks
             self._derive_again()
-            self._save()
+        self._save()
 
     def fold(self, facts: Facts) -> None:
         """Merge the facts in, and bring counts, visits and the ledger up to date with them."""
         self.align()
-        if self._study.generation < self.head.generation:
+        head, erasures = self.head, self._study.erasures
+        if self._study.generation < head.generation:
             return
-        if not facts.sightings.is_empty():
-            self._fold_sightings(facts.sightings)
-        if not facts.associations.is_empty():
-            self._fold_associations(facts.associations)
-        users = latest_by_user(pl.concat([self.users(), facts.users]))
-        self._transaction.write(self._users_name, pack(USERS, users))
-        self.head.ledger += facts.ledger
+        if not head.reflects(self._study):
+            # This writer is behind the study. It keeps the facts, and leaves the rest to the next.
+            head.rules, head.marks = None, head.marks & self._study.marks
+        for layer, rows in ((SIGHTINGS, facts.sightings), (ASSOCIATIONS, facts.associations)):
+            kept = without(rows, erasures)
+            head.ledger += Ledger(
+                ignored={FORGOTTEN: record_count(layer, rows) - record_count(layer, kept)}
+            )
+            if not kept.is_empty():
+                (self._fold_sightings if layer is SIGHTINGS else self._fold_associations)(kept)
+        self._save_users(pl.concat([self.users(), facts.users]))
+        head.ledger += facts.ledger
         self._save()
 
     def _fold_sightings(self, arrived: pl.DataFrame) -> None:
         _, merged = self._merge(SIGHTINGS, arrived, reach=0)
         gained, lost = (
-            derive.counts(rows, self.head.rules) for rows in (merged.added, merged.displaced)
+            derive.counts(rows, self._rules, self._roster)
+            for rows in (merged.added, merged.displaced)
         )
         self._add(COUNTS, pl.concat([gained, negated(lost)]))
 
@@ -96,7 +116,7 @@ class Shard:
         head.longest_association = max(head.longest_association, spans.max().item() or 0)
         # A new association can cut short, or be cut short by, only those within reach of it.
         # Stays at the edge of that context come out the same before and after, and cancel.
-        reach = max(head.rules.max_silence, head.longest_association)
+        reach = max(self._rules.max_silence, head.longest_association)
         held, merged = self._merge(ASSOCIATIONS, arrived, reach)
         if merged.added.is_empty():
             return
@@ -104,7 +124,8 @@ class Shard:
         near = pl.col("time").is_between(times[0] - reach, times[-1] + reach)
         near &= pl.col("user").is_in(merged.added["user"].unique().implode())
         before, after = (
-            derive.visits(rows.filter(near), head.rules) for rows in (held, merged.rows)
+            derive.visits(rows.filter(near), self._rules, self._roster)
+            for rows in (held, merged.rows)
         )
         self._add(VISITS, summed(VISITS, after, negated(before)))
 
@@ -112,28 +133,51 @@ class Shard:
         pages, times = self.pages(layer), arrived["time"].unique().to_numpy()
         positions = pages.covering(times - reach, times + reach)
         held = pages.read(positions)
-        merged = merge(layer, held, arrived)
-        if not merged.added.is_empty():
+        merged = merge(layer, held, arrived, self._roster)
+        if merged.added.height or merged.displaced.height:
             pages.replace(positions, merged.rows)
         stored = record_count(layer, merged.added) - record_count(layer, merged.displaced)
-        self.head.ledger += Ledger(stored, duplicate=record_count(layer, arrived) - stored)
+        duplicate = record_count(layer, arrived) - stored - merged.crowded_out
+        self.head.ledger += Ledger(stored, duplicate, {CROWDED_SCAN: merged.crowded_out})
         return held, merged
 
     def _add(self, layer: Layer, amounts: pl.DataFrame) -> None:
-        if not amounts.is_empty():
+        if self.head.rules and not amounts.is_empty():
             pages, times = self.pages(layer), amounts["time"].unique().to_numpy()
             positions = pages.covering(times, times)
             pages.replace(positions, summed(layer, pages.read(positions), amounts))
+
+    def _erase(self) -> None:
+        for layer in (SIGHTINGS, ASSOCIATIONS):
+            pages = self.pages(layer)
+            for positions in pages.stretches():
+                held = pages.read(positions)
+                kept = merge(
+                    layer, layer.empty(), without(held, self._study.erasures), self._roster
+                ).rows
+                pages.replace(positions, kept)
+                gone = record_count(layer, held) - record_count(layer, kept)
+                self.head.ledger += Ledger(-gone, ignored={FORGOTTEN: gone})
+        self._save_users(self.users())
 
     def _derive_again(self) -> None:
         self.pages(COUNTS).clear()
         self.pages(VISITS).clear()
         sightings, associations = self.pages(SIGHTINGS), self.pages(ASSOCIATIONS)
-        positions = iter(sightings.covering(*ALWAYS))
-        while some := list(islice(positions, _PAGES_AT_ONCE)):
-            self._add(COUNTS, derive.counts(sightings.read(some), self.head.rules))
+        for positions in sightings.stretches():
+            self._add(COUNTS, derive.counts(sightings.read(positions), self._rules, self._roster))
         everything = associations.read(associations.covering(*ALWAYS))
-        self._add(VISITS, derive.visits(everything, self.head.rules))
+        self._add(VISITS, derive.visits(everything, self._rules, self._roster))
+
+    def _save_users(self, users: pl.DataFrame) -> None:
+        # A device that changed hands is still another's, so only whole erasures take a name away.
+        whole = [one for one in self._study.erasures if (one.start, one.stop) == ALWAYS]
+        self._transaction.write(
+            self._users_name, pack(USERS, latest_by_user(without(users, whole)))
+        )
+
+    def _new_head(self) -> Head:
+        return Head(self._study.generation, self._study.revision, self._rules, self._study.marks)
 
     def _save(self) -> None:
         self.head.revision = max(self.head.revision, self._study.revision)

@@ -8,11 +8,11 @@ import polars as pl
 
 from coterie.ids import NOBODY
 from coterie.localtime import instant
+from coterie.registry.study import Study
 from coterie.settings import Settings
 from coterie.state.layers import COUNTS
 from coterie.state.stored import StoredState
 from coterie.store import Store
-from coterie.studies import Study
 
 
 class Records(msgspec.Struct, frozen=True):
@@ -76,9 +76,9 @@ class StatusReader:
     def _pending(self, state: StoredState) -> int:
         peer, study = pl.col("peer"), state.study
         strange = (peer != NOBODY) & ~peer.is_in(state.users["user"].implode())
-        # Within a generation participants only join, so old strangers are all that need a look.
+        # Until the study changes, participants only join, so only old strangers need a look.
         keys = {
-            day: (study.generation, day, value) for day, value in state.hashes[COUNTS.name].items()
+            day: (study.revision, day, value) for day, value in state.hashes[COUNTS.name].items()
         }
         former = self._strangers.get(study.name, {})
         known = {key: former[key] for key in keys.values() if key in former}

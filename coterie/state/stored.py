@@ -6,14 +6,14 @@ from typing import Self
 
 import polars as pl
 
-from coterie.state.derive import Rules
+from coterie.registry.study import Study
 from coterie.state.digest import combined
 from coterie.state.layers import LAYERS, SHARDS, USERS, Layer
 from coterie.state.ledger import Ledger
+from coterie.state.roster import Roster
 from coterie.state.shard import Head, Shard, shard_space
 from coterie.state.view import StateView
 from coterie.store import Store, Transaction, transact
-from coterie.studies import Study
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class StoredState(StateView):
     study: Study
     ledger: Ledger
     aligned: bool
-    """False while some shard still reflects earlier settings, or a deleted generation."""
+    """False while some shard has yet to follow a change to the study."""
 
     @classmethod
     def read(cls, store: Store, study: Study) -> Self:
@@ -32,21 +32,23 @@ class StoredState(StateView):
 
         shards = [transact(store, shard_space(shard), head_and_users) for shard in range(SHARDS)]
         own = [(head, users) for head, users in shards if head.generation == study.generation]
+        roster = Roster.of(study)
         return cls(
-            pl.concat([USERS.empty(), *(users for _, users in own)]),
+            roster.participants(pl.concat([USERS.empty(), *(users for _, users in own)])),
             {
                 layer.name: combined(
                     page.hashes for head, _ in own for page in head.pages.get(layer.name, [])
                 )
                 for layer in LAYERS
             },
+            roster,
             store,
             study,
             sum((head.ledger for head, _ in own), Ledger()),
-            len(own) == SHARDS and all(head.rules == Rules.of(study.settings) for head, _ in own),
+            all(head.reflects(study) for head, _ in shards),
         )
 
-    def rows(self, layer: Layer, start: int, stop: int) -> pl.DataFrame:
+    def kept_rows(self, layer: Layer, start: int, stop: int) -> pl.DataFrame:
         read = partial(self._shard_rows, layer, start, stop - 1)
         parts = [transact(self.store, shard_space(shard), read) for shard in range(SHARDS)]
         return pl.concat(parts).sort("time")

@@ -10,8 +10,10 @@ import polars as pl
 
 from coterie.settings import DAY
 from coterie.state.clock import study_clock
+from coterie.state.derive import between_people, summed
 from coterie.state.digest import DayHashes, state_digest
-from coterie.state.layers import COUNTS, VISITS, Layer
+from coterie.state.layers import ASSOCIATIONS, COUNTS, SIGHTINGS, VISITS, Layer
+from coterie.state.roster import Roster
 
 DAYS_AT_ONCE = 16
 
@@ -19,12 +21,25 @@ DAYS_AT_ONCE = 16
 @dataclass(frozen=True)
 class StateView(ABC):
     users: pl.DataFrame
+    """The participants."""
     hashes: Mapping[str, DayHashes]
     """By layer's name, then by day."""
+    roster: Roster
 
     @abstractmethod
-    def rows(self, layer: Layer, start: int, stop: int) -> pl.DataFrame:
+    def kept_rows(self, layer: Layer, start: int, stop: int) -> pl.DataFrame:
         """Those from `start` up to `stop`, in order. A store's may be newer than `hashes`."""
+
+    def rows(self, layer: Layer, start: int, stop: int) -> pl.DataFrame:
+        """The same, of participants and not of their devices."""
+        rows = self.kept_rows(layer, start, stop)
+        if not self.roster:
+            return rows
+        if layer is SIGHTINGS:
+            return between_people(rows, self.roster)
+        if layer is ASSOCIATIONS:
+            return rows.with_columns(self.roster.owners(rows, "user"))
+        return summed(layer, rows)
 
     def by_day(self, layer: Layer, days: Iterable[int]) -> Iterator[tuple[int, pl.DataFrame]]:
         """The rows of each of these days, in order. Days near each other share one read."""
@@ -40,7 +55,7 @@ class StateView(ABC):
 
     @cached_property
     def clock(self) -> int | None:
-        return study_clock(self.users["time"].to_numpy())
+        return study_clock(self.users["time"].drop_nulls().to_numpy())
 
     @cached_property
     def days(self) -> dict[int, tuple[int, int]]:

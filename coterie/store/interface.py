@@ -21,4 +21,7 @@ class Store(Protocol):
     def lease(self, name: str, holder: str, seconds: float) -> bool:
         """Take or renew a lease, unless another holder has it. Zero seconds gives it up."""
 
+    def scrub(self) -> None:
+        """Start to clear deleted blocks out of the store's own files."""
+
     def close(self) -> None: ...

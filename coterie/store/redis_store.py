@@ -1,7 +1,7 @@
 """The store on Redis 7 or later."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import cast
 from uuid import uuid4
 
@@ -61,6 +61,11 @@ class RedisStore:
     def lease(self, name: str, holder: str, seconds: float) -> bool:
         with _reaching_redis():
             return bool(self._lease([f"coterie:lease:{name}"], [holder, round(seconds * 1000)]))
+
+    def scrub(self) -> None:
+        # A rewrite may be under way, and a hosted Redis may not allow one.
+        with _reaching_redis(), suppress(redis.ResponseError):
+            self._redis.bgrewriteaof()
 
     def close(self) -> None:
         self._redis.close()

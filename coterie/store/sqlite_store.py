@@ -64,6 +64,10 @@ class SqliteStore:
             )
             return taken.rowcount == 1
 
+    def scrub(self) -> None:
+        with self._lock, self._reaching_sqlite():
+            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def close(self) -> None:
         with self._lock:
             self._db.close()

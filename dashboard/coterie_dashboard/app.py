@@ -40,7 +40,7 @@ def create_app(backend: Backend, registry: CollectorRegistry) -> Starlette:
         routes=[
             *event_routes(backend, ApiMetrics(registry)),
             *result_routes(backend),
-            *study_routes(backend.studies),
+            *study_routes(backend),
             *probe_routes(registry, partial(_healthy, backend)),
             page_route(backend),
         ],
@@ -54,7 +54,7 @@ def create_app(backend: Backend, registry: CollectorRegistry) -> Starlette:
 def _healthy(backend: Backend) -> bool:
     try:
         backend.store.read("health", [])
-        backend.studies.records()
+        backend.studies.ever()
     except UnavailableError:
         return False
     return True

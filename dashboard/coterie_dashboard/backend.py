@@ -6,12 +6,12 @@ from functools import cached_property
 from starlette.requests import Request
 
 from coterie.errors import InputError
-from coterie.ids import Secret
+from coterie.registry.studies import Studies
+from coterie.registry.study import DEFAULT_STUDY, Study
 from coterie.settings import Method
 from coterie.state.ingest import Sink
 from coterie.state.status import StatusReader
 from coterie.store import Store
-from coterie.studies import DEFAULT_STUDY, Studies, Study
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,6 @@ class Backend:
     store: Store
     studies: Studies
     sink: Sink
-    secret: Secret
     usual_study: str = DEFAULT_STUDY
     """For requests and events that name none."""
 

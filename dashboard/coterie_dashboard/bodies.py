@@ -4,6 +4,7 @@ import gzip
 import io
 import zlib
 
+import anyio
 import msgspec
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -11,6 +12,8 @@ from starlette.responses import Response
 
 from coterie import limits
 from coterie.errors import InputError
+
+_PATIENCE_SECONDS = 120
 
 
 def json_response(value: object, status: int = 200) -> Response:
@@ -21,9 +24,13 @@ async def read_body(request: Request) -> bytes:
     """The body, unzipped if need be, refused as soon as it passes the limit."""
     received = bytearray()
     _within_limit(int(request.headers.get("content-length", 0)))
-    async for chunk in request.stream():
-        received += chunk
-        _within_limit(len(received))
+    # A sender who stalls must not keep their place for ever.
+    with anyio.move_on_after(_PATIENCE_SECONDS) as waiting:
+        async for chunk in request.stream():
+            received += chunk
+            _within_limit(len(received))
+    if waiting.cancelled_caught:
+        raise HTTPException(408, f"The body took over {_PATIENCE_SECONDS} s to arrive; split it.")
     encoding = request.headers.get("content-encoding", "identity").lower()
     if encoding == "identity":
         return bytes(received)

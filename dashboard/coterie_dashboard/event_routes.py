@@ -1,35 +1,56 @@
-"""POST /api/events."""
+"""POST /api/events, and the schema of an event."""
 
 import codecs
 from dataclasses import replace
 
+import anyio
 import msgspec
 from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from coterie import limits
 from coterie.errors import InputError
-from coterie.events.json_events import split_documents
+from coterie.events.json_events import event_schema, split_documents
 from coterie.events.reasons import REASONS
 from coterie.metrics import ApiMetrics
+from coterie.registry.tokens import Grant
 from coterie.state.facts import Facts
 from coterie.state.intake import intake
 from coterie.state.ledger import Ledger
 from coterie_dashboard.backend import Backend
 from coterie_dashboard.bodies import json_response, read_body
+from coterie_dashboard.guard import device_token
 
 _MOST_LISTED = 10_000
 
 
 def event_routes(backend: Backend, metrics: ApiMetrics) -> list[Route]:
-    async def post_events(request: Request) -> Response:
-        return await run_in_threadpool(store_events, request, await read_body(request))
+    places = anyio.Semaphore(limits.POSTS_AT_ONCE)
 
-    def store_events(request: Request, body: bytes) -> Response:
-        name, unsent = backend.study_name(request), _unsent(request)
+    async def post_events(request: Request) -> Response:
+        token = device_token(request.headers)
+        grant = await run_in_threadpool(granted, token) if token else None
+        if not places.value:
+            raise HTTPException(
+                429, "Too many requests are waiting to be stored.", {"Retry-After": "1"}
+            )
+        async with places:
+            return await run_in_threadpool(store_events, request, await read_body(request), grant)
+
+    def granted(token: str) -> Grant:
+        if grant := backend.studies.tokens.grant(token):
+            return grant
+        raise HTTPException(401, "This device's token is unknown or revoked.")
+
+    def store_events(request: Request, body: bytes, grant: Grant | None) -> Response:
+        name, unsent = (
+            (grant.study, {}) if grant else (backend.study_name(request), _unsent(request))
+        )
         documents = split_documents(body.removeprefix(codecs.BOM_UTF8))
-        taken = intake(documents, backend.studies, backend.secret, name)
+        taken = intake(documents, backend.studies, name, grant.user if grant else None)
         facts = dict(taken.facts)
         if unsent:
             study = backend.studies.get(name)
@@ -46,7 +67,10 @@ def event_routes(backend: Backend, metrics: ApiMetrics) -> list[Route]:
         answer = {"accepted": accepted, "rejected": len(taken.refused), "errors": errors}
         return json_response(answer, 400 if errors and not accepted else 200)
 
-    return [Route("/api/events", post_events, methods=["POST"])]
+    return [
+        Route("/api/events", post_events, methods=["POST"]),
+        Route("/api/events/schema", lambda request: json_response(event_schema())),
+    ]
 
 
 def _unsent(request: Request) -> dict[str, int]:

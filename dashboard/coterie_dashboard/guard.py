@@ -13,6 +13,8 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from coterie.registry import tokens
+
 
 def is_loopback(host: str) -> bool:
     try:
@@ -27,13 +29,23 @@ class Guard:
         self._token = token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = None if scope["path"] == "/healthz" else self._refusal(Headers(scope=scope))
+        refusal = (
+            None if scope["path"] == "/healthz" else self._refusal(scope, Headers(scope=scope))
+        )
         await (refusal or self._app)(scope, receive, send)
 
-    def _refusal(self, headers: Headers) -> Response | None:
+    def _refusal(self, scope: Scope, headers: Headers) -> Response | None:
         host, origin = headers.get("host", ""), headers.get("origin")
         if origin is not None and origin.partition("://")[2] != host:
             return JSONResponse({"error": "Requests from other sites are refused."}, 403)
+        if device_token(headers):
+            # That route checks the token itself.
+            posting = (scope["method"], scope["path"]) == ("POST", "/api/events")
+            return (
+                None
+                if posting
+                else JSONResponse({"error": "A device's token only posts events."}, 403)
+            )
         if self._token is None:
             # A site can point its own name at 127.0.0.1, but cannot hide that name.
             if is_loopback(host if host.endswith("]") else host.rsplit(":", 1)[0]):
@@ -46,6 +58,11 @@ class Guard:
             401,
             {"WWW-Authenticate": 'Basic realm="Coterie"'},
         )
+
+
+def device_token(headers: Headers) -> str | None:
+    offered = _offered(headers).decode("latin-1")
+    return offered if offered.startswith(tokens.PREFIX) else None
 
 
 def _offered(headers: Headers) -> bytes:

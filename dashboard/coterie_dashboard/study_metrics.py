@@ -5,7 +5,7 @@ import msgspec
 from coterie.analysis.queries import Results
 from coterie.errors import UnavailableError
 from coterie.metrics import StudyGauges
-from coterie.studies import Study
+from coterie.registry.study import Study
 from coterie_dashboard.backend import Backend
 
 

@@ -1,6 +1,6 @@
-"""Creating, changing, listing and deleting studies."""
+"""Operating studies: their settings and rosters, their devices' tokens, and forgetting."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -10,37 +10,59 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from coterie.errors import InputError
-from coterie.studies import Studies, Study
+from coterie.forgetting import forget
+from coterie_dashboard.backend import Backend
 from coterie_dashboard.bodies import json_response, read_body
 
+Body = dict[str, Any]
 
-def study_routes(studies: Studies) -> list[Route]:
-    def listing(request: Request) -> Response:
-        return json_response({"studies": studies.all()})
 
-    def delete(request: Request) -> Response:
-        studies.delete(request.path_params["name"])
-        return Response(status_code=204)
+def study_routes(backend: Backend) -> list[Route]:
+    studies, tokens = backend.studies, backend.studies.tokens
 
-    one = "/api/studies/{name:path}"
+    def user_in(body: Body) -> str:
+        if not isinstance(body.get("user"), str):
+            raise InputError('Name the user, as {"user": "u1"}.')
+        return studies.secret.name_of(body["user"])
+
+    one = "/api/studies/{name}"
     return [
-        Route("/api/studies", listing),
-        Route(one, _with_settings(studies.create), methods=["POST"]),
-        Route(one, _with_settings(studies.ensure), methods=["PUT"]),
-        Route(one, _with_settings(studies.change), methods=["PATCH"]),
-        Route(one, delete, methods=["DELETE"]),
+        _route(
+            "GET", "/api/studies", lambda body: {"studies": [s.summary() for s in studies.all()]}
+        ),
+        _route("POST", one, lambda body, name: studies.create(name, body).summary()),
+        _route("PUT", one, lambda body, name: studies.ensure(name, body).summary()),
+        _route("PATCH", one, lambda body, name: studies.change(name, body).summary()),
+        _route("DELETE", one, lambda body, name: studies.delete(name)),
+        _route("GET", f"{one}/tokens", lambda body, name: {"tokens": tokens.of(studies.get(name))}),
+        _route(
+            "POST",
+            f"{one}/tokens",
+            lambda body, name: tokens.create(studies.get(name), user_in(body)),
+        ),
+        _route(
+            "DELETE",
+            f"{one}/tokens/{{id}}",
+            lambda body, name, id: tokens.revoke(studies.get(name), id),
+        ),
+        _route(
+            "POST",
+            f"{one}/forget",
+            lambda body, name: forget(backend.store, studies, name, user_in(body)),
+        ),
     ]
 
 
-def _with_settings(
-    action: Callable[[str, Mapping[str, Any]], Study],
-) -> Callable[[Request], Awaitable[Response]]:
-    async def endpoint(request: Request) -> Response:
-        body = await read_body(request)
-        try:
-            changes = msgspec.json.decode(body or b"{}", type=dict[str, Any])
-        except (ValueError, RecursionError):
-            raise InputError("The body must be a JSON object of settings.") from None
-        return json_response(await run_in_threadpool(action, request.path_params["name"], changes))
+def _route(verb: str, path: str, action: Callable[..., object]) -> Route:
+    """`action` is given the JSON body and the path's parameters. None is an answer of 204."""
 
-    return endpoint
+    async def endpoint(request: Request) -> Response:
+        text = await read_body(request)
+        try:
+            body = msgspec.json.decode(text or b"{}", type=Body)
+        except (ValueError, RecursionError):
+            raise InputError("The body must be a JSON object.") from None
+        answer = await run_in_threadpool(action, body, **request.path_params)
+        return Response(status_code=204) if answer is None else json_response(answer)
+
+    return Route(path, endpoint, methods=[verb])

@@ -3,6 +3,7 @@
 import base64
 import subprocess
 import uuid
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import redis
@@ -10,7 +11,13 @@ import redis
 from coterie_stack.process import TOOLS, Process, environment, free_port, listens
 
 
-def kafka_server(folder: Path, port: int) -> Process:
+def kafka_server(
+    folder: Path,
+    port: int,
+    extra: Mapping[str, object] | None = None,
+    formatting: Sequence[str] = (),
+) -> Process:
+    """`extra` are further settings, and `formatting` further arguments for a new store."""
     if not (TOOLS / "kafka").is_dir():
         raise RuntimeError("Kafka's jars are missing. Run `make servers`.")
     controller = f"127.0.0.1:{free_port()}"
@@ -30,6 +37,7 @@ def kafka_server(folder: Path, port: int) -> Process:
         "offsets.topic.replication.factor": 1,
         "transaction.state.log.replication.factor": 1,
         "transaction.state.log.min.isr": 1,
+        **(extra or {}),
     }
     folder.mkdir(parents=True, exist_ok=True)
     properties = folder / "kafka.properties"
@@ -38,9 +46,9 @@ def kafka_server(folder: Path, port: int) -> Process:
     java += ["-cp", f"{TOOLS}/kafka/*"]
     if not (folder / "kafka" / "meta.properties").exists():
         cluster = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
-        formatting = ["kafka.tools.StorageTool", "format", f"--cluster-id={cluster}", "-c"]
+        tool = ["kafka.tools.StorageTool", "format", f"--cluster-id={cluster}", *formatting]
         subprocess.run(
-            [*java, *formatting, properties],
+            [*java, *tool, "-c", properties],
             check=True,
             stdout=subprocess.DEVNULL,
             env=environment({}),

@@ -14,6 +14,7 @@ from mode import CrashingSupervisor
 from coterie.state.layers import SHARDS
 from coterie_stream.folding import Folder
 from coterie_transport.connection import HEARTBEAT_SECONDS, SESSION_SECONDS
+from coterie_transport.security import Security
 
 _BATCHES_AT_ONCE = 512
 _GATHER_SECONDS = 0.05
@@ -25,6 +26,7 @@ def build_app(folder: Folder, scratch: Path, fail: Callable[[Exception], None]) 
     app = faust.App(
         f"{kafka.prefix}-stream",
         broker=[f"kafka://{server}" for server in kafka.servers],
+        broker_credentials=_credentials(kafka.security),
         datadir=scratch,
         web_enabled=False,
         topic_allow_declare=False,
@@ -77,3 +79,14 @@ def build_app(folder: Folder, scratch: Path, fail: Callable[[Exception], None]) 
                 await stream.ack(event)
 
     return app
+
+
+def _credentials(security: Security) -> faust.SASLCredentials | faust.SSLCredentials | None:
+    if security.user:
+        return faust.SASLCredentials(
+            username=security.user,
+            password=security.password,
+            ssl_context=security.context,
+            mechanism=security.mechanism,
+        )
+    return faust.SSLCredentials(security.context) if security.context else None

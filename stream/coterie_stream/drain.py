@@ -12,9 +12,7 @@ from dataclasses import dataclass
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from aiokafka.errors import CommitFailedError, IllegalStateError
 
-from coterie.ids import Secret
 from coterie.metrics import StreamMetrics
-from coterie.state.ingest import Sink
 from coterie.state.intake import intake
 from coterie_stream.dead_letters import DeadLetter, DeadLetters
 from coterie_stream.offsets import LostMessagesError
@@ -27,8 +25,6 @@ _MESSAGES_AT_ONCE = 50_000
 @dataclass(frozen=True)
 class Drain:
     cluster: Cluster
-    sink: Sink
-    secret: Secret
     dead_letters: DeadLetters
     metrics: StreamMetrics
     accept_loss: bool
@@ -37,6 +33,7 @@ class Drain:
         kafka = self.cluster.kafka
         async with AIOKafkaConsumer(
             kafka.events,
+            **kafka.security.client_settings(),
             bootstrap_servers=list(kafka.servers),
             group_id=f"{kafka.prefix}-drain",
             auto_offset_reset="earliest",
@@ -68,12 +65,12 @@ class Drain:
 
     def _repack(self, records: Sequence[ConsumerRecord]) -> None:
         documents = enumerate(record.value or b"" for record in records)
-        taken = intake(documents, self.cluster.studies, self.secret)
+        taken = intake(documents, self.cluster.studies)
         self.dead_letters.send(
             [
                 DeadLetter(reason, records[at].topic, records[at].partition, records[at].offset)
                 for at, reason in taken.refused
             ]
         )
-        self.sink.write(taken.facts)
+        self.cluster.sink.write(taken.facts)
         self.metrics.public_events.inc(len(records))

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from coterie.metrics import StreamMetrics
+from coterie.registry.study import DEFAULT_STUDY, Study
 from coterie.state.batch import Batch, decode, facts_in
 from coterie.state.facts import Facts
 from coterie.state.ledger import Ledger
 from coterie.state.shard import Shard, shard_space
 from coterie.store import Store, Transaction, transact
-from coterie.studies import DEFAULT_STUDY, Study
 from coterie_stream.dead_letters import DeadLetter, DeadLetters
 from coterie_stream.offsets import RolledBackError, resume_offset, store_offset, stored_offset
 from coterie_transport.cluster import Cluster
@@ -24,7 +24,6 @@ Messages = Sequence[tuple[int, bytes]]
 class Folder:
     store: Store
     cluster: Cluster
-    fingerprint: str
     dead_letters: DeadLetters
     metrics: StreamMetrics
     accept_loss: bool = False
@@ -59,7 +58,7 @@ class Folder:
 
     def fold(self, by_shard: Mapping[int, Messages]) -> None:
         """Messages that the store already has are skipped, so redelivery counts nothing twice."""
-        studies = self.cluster.studies.records()
+        studies = self.cluster.studies.ever()
         for shard, messages in by_shard.items():
             with self.metrics.fold_seconds.time():
                 work = partial(self._fold_shard, shard, messages, studies)
@@ -87,7 +86,12 @@ class Folder:
             study = studies.get(batch.study) if batch else None
             if batch and study and batch.generation < study.generation:
                 continue
-            if batch and study and not study.deleted and batch.fingerprint == self.fingerprint:
+            if (
+                batch
+                and study
+                and not study.deleted
+                and batch.fingerprint == self.cluster.sink.fingerprint
+            ):
                 batches[study].append(batch)
                 continue
             if study is None or study.deleted:

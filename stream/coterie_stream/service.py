@@ -8,7 +8,6 @@ from pathlib import Path
 import faust
 from faust.types import TP
 
-from coterie.ids import Secret
 from coterie.metrics import StreamMetrics
 from coterie.store import Store
 from coterie_stream.app import build_app
@@ -26,13 +25,12 @@ class StreamService:
         self,
         store: Store,
         cluster: Cluster,
-        secret: Secret,
         metrics: StreamMetrics,
         accept_loss: bool = False,
     ) -> None:
         letters = DeadLetters(cluster.publisher, metrics)
-        self._drain = Drain(cluster, cluster.sink(secret), secret, letters, metrics, accept_loss)
-        self._folder = Folder(store, cluster, secret.fingerprint, letters, metrics, accept_loss)
+        self._drain = Drain(cluster, letters, metrics, accept_loss)
+        self._folder = Folder(store, cluster, letters, metrics, accept_loss)
         self._metrics = metrics
         self._failures: list[BaseException] = []
         self.healthy = False

@@ -67,7 +67,7 @@ def test_the_embedded_service_agrees_with_the_cluster(embedded, trace, size, exp
 def test_shuffled_events_change_nothing(cluster, size, expected):
     """Replay would sort them, so they are published directly."""
     connection = cluster.connect()
-    study, sink = connection.studies.create("shuffled", SETTINGS), connection.sink(SECRET)
+    study, sink = connection.studies.create("shuffled", SETTINGS), connection.sink
     for chunk in simulated(30, 18).sample(fraction=1, shuffle=True, seed=0).iter_slices(20_000):
         sink.write({study: facts_of(chunk)})
     assert outcome(cluster, "shuffled", size) == expected

@@ -7,12 +7,11 @@ import httpx
 import redis
 from kafka import KafkaAdminClient, TopicPartition
 
-from coterie.settings import Settings
+from coterie.registry.study import Study
 from coterie.state.memory import MemoryState
-from coterie.studies import Study
 from coterie_transport.publisher import KafkaSink, Message
 from deployments import eventually, metric
-from samples import MONDAY, SECRET, association, facts, facts_of, scan, simulated
+from samples import MONDAY, association, facts, facts_of, scan, simulated
 
 ADDRESS = "0a:1b:2c:3d:4e:5f"
 DEFAULT = Study("default")
@@ -33,7 +32,7 @@ def assert_exact(deployment):
     eventually(lambda: received(deployment) >= SIZE)
     status = deployment.status(DEFAULT)
     assert (status.records.received, status.records.duplicate) == (SIZE, 0)
-    assert status.digest == MemoryState.of([facts_of(RECORDS)], Settings()).digest
+    assert status.digest == MemoryState.of([facts_of(RECORDS)], Study("s")).digest
 
 
 def test_bad_messages_become_dead_letters_and_the_stream_goes_on(deployment):
@@ -45,11 +44,11 @@ def test_bad_messages_become_dead_letters_and_the_stream_goes_on(deployment):
     connection.publisher.publish(Message(kafka.events, 1, value) for value in values)
     connection.publisher.publish([Message(kafka.batches, 3, b"not a batch")])
     KafkaSink(connection.publisher, "another").write({DEFAULT: facts([scan("a", 5, "b", "c")])})
-    connection.sink(SECRET).write({Study("unheard-of"): facts([scan("a", 5, "b")])})
+    connection.sink.write({Study("unheard-of"): facts([scan("a", 5, "b")])})
 
     eventually(lambda: received(deployment) == 11)
     status = deployment.status(DEFAULT)
-    assert status.digest == MemoryState.of([facts(good)], Settings()).digest
+    assert status.digest == MemoryState.of([facts(good)], Study("s")).digest
     reasons = {"bad_json": 1, "bad_time": 1, "unknown_study": 2, "bad_event": 1, "bad_batch": 1}
     assert status.rejected == reasons | {"wrong_secret": 2}
     letters = [json.loads(record.value) for record in deployment.messages(kafka.dead_letters)]
@@ -62,7 +61,7 @@ def test_bad_messages_become_dead_letters_and_the_stream_goes_on(deployment):
 
 def test_an_agent_killed_in_the_middle_loses_nothing_and_counts_nothing_twice(deployment):
     [agent] = deployment.start("stream")
-    publishing = threading.Thread(target=publish, args=(deployment.connect().sink(SECRET), RECORDS))
+    publishing = threading.Thread(target=publish, args=(deployment.connect().sink, RECORDS))
     publishing.start()
     eventually(lambda: received(deployment))
     agent.stop(signal.SIGKILL)
@@ -74,7 +73,7 @@ def test_an_agent_killed_in_the_middle_loses_nothing_and_counts_nothing_twice(de
 
 def test_agents_joining_and_leaving_change_nothing(deployment):
     sink, thirds = (
-        deployment.connect().sink(SECRET),
+        deployment.connect().sink,
         list(RECORDS.iter_slices(RECORDS.height // 3 + 1)),
     )
     [first] = deployment.start("stream")
@@ -91,7 +90,7 @@ def test_agents_joining_and_leaving_change_nothing(deployment):
 
 def test_a_wiped_store_stops_the_agent_and_is_rebuilt_on_restart(deployment):
     [agent] = deployment.start("stream")
-    publish(deployment.connect().sink(SECRET), RECORDS)
+    publish(deployment.connect().sink, RECORDS)
     assert_exact(deployment)
     redis.Redis.from_url(deployment.redis_url).flushall()
     assert agent.child.wait(30) == 1

@@ -6,6 +6,9 @@ from hypothesis import strategies as st
 
 from coterie.errors import FormatVersionError
 from coterie.ids import NOBODY, keys_of
+from coterie.registry.records import StoredRecords
+from coterie.registry.studies import Studies
+from coterie.registry.study import Study
 from coterie.sealing import FORMAT_VERSION
 from coterie.settings import Settings
 from coterie.state import batch, pages
@@ -16,9 +19,8 @@ from coterie.state.memory import MemoryState
 from coterie.state.status import Records, StatusReader
 from coterie.state.stored import StoredState
 from coterie.store.sqlite_store import SqliteStore
-from coterie.studies import StoredStudies, Study
 from reference import state as reference
-from samples import MONDAY, association, facts, facts_of, scan, simulated
+from samples import MONDAY, SECRET, association, facts, facts_of, scan, simulated
 
 NAMES = ["007", "7", "u1", "zoë"]
 NAME_OF = dict(zip(keys_of(pl.Series(NAMES)), NAMES, strict=True))
@@ -83,7 +85,7 @@ def test_any_order_batching_and_repetition_gives_the_reference_counts(
     stored = StoredState.read(store, study)
     assert cells(stored, COUNTS) == reference.counts(events, rules)
     assert cells(stored, VISITS) == reference.visits(events, rules, 900)
-    whole = MemoryState.of([facts(events)], rules)
+    whole = MemoryState.of([facts(events)], study)
     assert (stored.digest, stored.clock) == (whole.digest, whole.clock)
     store.close()
 
@@ -100,7 +102,7 @@ def test_the_digest_tells_apart_states_that_differ_in_any_one_field():
         [association("a", MONDAY, "b", end=MONDAY + 1800)],
         [],
     ]
-    digests = {MemoryState.of([facts(events)], Settings()).digest for events in variants}
+    digests = {MemoryState.of([facts(events)], Study("s")).digest for events in variants}
     assert len(digests) == len(variants)
 
 
@@ -133,20 +135,21 @@ def test_every_record_is_accounted_for_and_a_strangers_sightings_apply_when_they
 
 
 def test_changed_settings_correct_the_past_and_a_stale_writer_cannot_undo_them(store):
-    records, studies = simulated(12, 3), StoredStudies(store)
+    records, studies = simulated(12, 3), Studies(StoredRecords(store), SECRET)
     old = studies.create("s", {})
     StoreSink(store).write({old: facts_of(records[:5000])})
     new = studies.change("s", {"timezone": "Asia/Tokyo", "min_rssi": -70, "max_silence": "5m"})
     assert not StoredState.read(store, new).aligned
     align(store, new)
     StoreSink(store).write({old: facts_of(records[5000:])})
+    align(store, new)
     state = StoredState.read(store, new)
     assert state.aligned
-    assert state.digest == MemoryState.of([facts_of(records)], new.settings).digest
+    assert state.digest == MemoryState.of([facts_of(records)], new).digest
 
 
 def test_a_deleted_study_leaves_nothing_and_its_late_events_stay_out(store):
-    studies = StoredStudies(store)
+    studies = Studies(StoredRecords(store), SECRET)
     old, other = studies.create("s", {}), studies.create("other", {})
     kept = fold(store, [scan("a", MONDAY, "b")], other).digest
     fold(store, [scan("a", MONDAY, "b"), association("a", MONDAY, "x")], old)
@@ -193,7 +196,7 @@ def test_batches_carry_facts_whole_and_within_kafkas_limit():
     messages = list(batch.encode(STUDY, whole, "f"))
     assert max(len(message) for _, message in messages) < 10**6
     back = batch.facts_in([batch.decode(message, shard) for shard, message in messages])
-    assert MemoryState.of([back], Settings()).digest == MemoryState.of([whole], Settings()).digest
+    assert MemoryState.of([back], Study("s")).digest == MemoryState.of([whole], Study("s")).digest
 
 
 @given(st.data())
@@ -206,4 +209,6 @@ def test_a_damaged_batch_is_refused_or_folds_without_error(data):
     for _ in range(data.draw(st.integers(1, 3))):
         plain[data.draw(st.integers(0, len(plain) - 1))] = data.draw(st.integers(0, 255))
     if damaged := batch.decode(bytes([FORMAT_VERSION]) + zstandard.compress(bytes(plain)), shard):
-        assert MemoryState.of([batch.facts_in([damaged])], Settings(timezone="Asia/Tokyo")).digest
+        assert MemoryState.of(
+            [batch.facts_in([damaged])], Study("s", Settings(timezone="Asia/Tokyo"))
+        ).digest

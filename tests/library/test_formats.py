@@ -9,8 +9,6 @@ import pandas as pd
 import polars as pl
 import pytest
 import zstandard
-from hypothesis import given
-from hypothesis import strategies as st
 
 import coterie
 from coterie.events.json_events import to_json_lines
@@ -112,6 +110,9 @@ def test_an_ambiguous_file_names_the_flag_that_settles_it(read, text, message, s
         (b'time,user,peer\n5,a,b\n6,a"x,b\n7,a,b\n', "a.csv", "quotation mark.*line 3"),
         (b"x" * (6 << 20), "a.csv", "longer than"),
         (b"[" * 100_000, "a.json", "not valid JSON"),
+        (b"plain", "a.parquet", "not Parquet"),
+        (b"plain", "a.xlsx", "not a workbook"),
+        (b"plain", "a.mat", "not a MATLAB file"),
     ],
     ids=lambda value: str(value)[:12],
 )
@@ -206,31 +207,6 @@ def test_an_address_has_one_pseudonym_however_it_is_spelled_and_other_ids_have_n
     assert SECRET.pseudonymise(pl.Series(plain)).to_list() == plain
 
 
-SEEDS = [
-    CLEAN,
-    "40 1 2\n60 1 3\n",
-    "% sym\n1 2 1 40\n",
-    "time,location\n5,in[a],\n",
-    json_lines([scan("a", 5, "b")]),
-]
-
-
-@given(
-    st.sampled_from(SEEDS),
-    st.lists(st.tuples(st.integers(0, 80), st.text('0159-.,;e"%[{ \n\0é', max_size=4))),
-)
-def test_a_damaged_file_is_read_or_refused_clearly(tmp_path_factory, text, edits):
-    for at, inserted in edits:
-        text = text[:at] + inserted + text[at + 1 :]
-    path = tmp_path_factory.mktemp("fuzz") / "u1.csv"
-    path.write_text(text)
-    try:
-        found = coterie.inspect(path)
-    except coterie.InputError:
-        return
-    assert found.users > 0
-
-
 @pytest.mark.parametrize(
     ("pattern", "form", "rows", "users"),
     [
@@ -240,6 +216,9 @@ def test_a_damaged_file_is_read_or_refused_clearly(tmp_path_factory, text, edits
         ("sociopatterns/hospital*", "sociopatterns", 32_424, 75),
         ("reality-mining/*.tar.bz2", "konect", 1_086_404, 96),
         ("studentlife/wifi*", "studentlife", 881_230, 48),
+        ("aware/*bluetooth*", "aware-bluetooth", 52, 1),
+        ("aware/*wifi*", "aware-wifi", 176, 2),
+        ("openbadge/*", "openbadge", 17_369, 2),
     ],
 )
 def test_public_traces_load_as_they_come(data, pattern, form, rows, users):

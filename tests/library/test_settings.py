@@ -1,8 +1,11 @@
 import pytest
 
 from coterie.errors import InputError, StudyConflictError, UnknownStudyError
+from coterie.ids import Secret
+from coterie.registry.records import StoredRecords
+from coterie.registry.studies import Studies
 from coterie.settings import Settings
-from coterie.studies import StoredStudies
+from samples import SECRET
 
 
 def test_settings_are_read_as_people_type_them():
@@ -37,7 +40,7 @@ def test_a_bad_setting_is_named(name, value):
 
 
 def test_ensure_creates_a_study_or_checks_its_settings(store):
-    studies = StoredStudies(store)
+    studies = Studies(StoredRecords(store), SECRET)
     made = studies.ensure("a", {"k": "3"})
     assert studies.ensure("a", {}) == studies.ensure("a", {"k": 3}) == made
     with pytest.raises(StudyConflictError, match="k is 3"):
@@ -45,7 +48,7 @@ def test_ensure_creates_a_study_or_checks_its_settings(store):
 
 
 def test_default_always_exists_and_a_deleted_study_does_not(store):
-    studies = StoredStudies(store)
+    studies = Studies(StoredRecords(store), SECRET)
     studies.create("a", {})
     studies.delete("a")
     studies.delete("default")
@@ -57,10 +60,10 @@ def test_default_always_exists_and_a_deleted_study_does_not(store):
 @pytest.mark.parametrize("name", ["", "a/b", "{a}", "a b", "x" * 65, "a\n"])
 def test_a_name_that_could_escape_its_keys_is_refused(store, name):
     with pytest.raises(InputError, match="name"):
-        StoredStudies(store).create(name, {})
+        Studies(StoredRecords(store), SECRET).create(name, {})
 
 
 def test_another_secret_is_refused(store):
-    StoredStudies(store).check_fingerprint("first")
+    Studies(StoredRecords(store), SECRET)
     with pytest.raises(InputError, match="another secret"):
-        StoredStudies(store).check_fingerprint("second")
+        Studies(StoredRecords(store), Secret("a second secret, as long"))

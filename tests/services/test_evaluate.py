@@ -103,5 +103,6 @@ def test_labels_in_their_usual_shapes(tmp_path, text, labels):
 
 
 def test_an_id_stays_text_in_a_spreadsheet(tmp_path):
-    write_csv(pl.DataFrame({"user": ["=1+1", "@a", "-7", "u1"]}), tmp_path / "out.csv")
+    with (tmp_path / "out.csv").open("wb") as file:
+        write_csv(pl.DataFrame({"user": ["=1+1", "@a", "-7", "u1"]}), file)
     assert (tmp_path / "out.csv").read_text().split() == ["user", "'=1+1", "'@a", "-7", "u1"]

@@ -10,17 +10,18 @@ from coterie.analysis.queries import Results
 from coterie.analysis.scoring import scores, tallies
 from coterie.evaluation.prediction import predict_trace
 from coterie.metrics import WorkerMetrics, new_registry
+from coterie.registry.records import StoredRecords
+from coterie.registry.studies import Studies
 from coterie.settings import DAY
 from coterie.state.ingest import StoreSink
 from coterie.state.memory import MemoryState
 from coterie.store.transaction import ConflictError
-from coterie.studies import StoredStudies
 from coterie_workers.context import Pass
 from coterie_workers.refresh import refresh
 from coterie_workers.schedule import Schedule
 from coterie_workers.worker import Worker
 from measures import subject_of
-from samples import facts, facts_of, member_sets, scan, simulated
+from samples import SECRET, facts, facts_of, member_sets, scan, simulated
 
 RECORDS = simulated(30, 17)
 START = RECORDS["time"][0] // DAY * DAY
@@ -29,7 +30,11 @@ DAY_OF = (pl.col("time") - START) // DAY
 
 class Bench:
     def __init__(self, store, name, **settings):
-        self.store, self.studies, self.registry = store, StoredStudies(store), new_registry()
+        self.store, self.studies, self.registry = (
+            store,
+            Studies(StoredRecords(store), SECRET),
+            new_registry(),
+        )
         self.study = self.studies.create(name, settings)
         self.metrics = WorkerMetrics(self.registry)
         self.worker = Worker(store, self.studies, self.metrics)
@@ -80,7 +85,7 @@ def test_a_crawl_a_rush_and_late_arrivals_end_in_the_same_results(store):
 
 def test_rolling_windows_equal_windows_made_from_nothing(store):
     bench = Bench(store, "s", window=5, hours="9-18", days_of_week="mon-thu").feed(RECORDS)
-    state = MemoryState.of([facts_of(RECORDS)], bench.study.settings)
+    state = MemoryState.of([facts_of(RECORDS)], bench.study)
     fresh = Analyst(bench.study)
     window = fresh.window(state, Periods(state, bench.study.settings).ending_on(START // DAY + 15))
     expected, stored = fresh.grouping(window, "auto", []), bench.groups(date(2026, 1, 20))

@@ -5,9 +5,10 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 from coterie.ids import Secret
+from coterie.registry.studies import Studies
 from coterie_transport.connection import Kafka
 from coterie_transport.publisher import KafkaSink, Publisher
-from coterie_transport.topic_studies import TopicStudies
+from coterie_transport.topic_records import TopicRecords
 from coterie_transport.topics import ensure_topics
 
 
@@ -15,16 +16,15 @@ from coterie_transport.topics import ensure_topics
 class Cluster:
     kafka: Kafka
     publisher: Publisher
-    studies: TopicStudies
-
-    def sink(self, secret: Secret) -> KafkaSink:
-        """Raises InputError unless this is the deployment's secret."""
-        self.studies.check_fingerprint(secret.fingerprint)
-        return KafkaSink(self.publisher, secret.fingerprint)
+    studies: Studies
+    sink: KafkaSink
 
 
 @contextmanager
-def open_cluster(kafka: Kafka) -> Iterator[Cluster]:
+def open_cluster(kafka: Kafka, secret: Secret) -> Iterator[Cluster]:
+    """Raises InputError unless this is the deployment's secret."""
     ensure_topics(kafka)
-    with closing(Publisher(kafka)) as publisher, closing(TopicStudies(publisher)) as studies:
-        yield Cluster(kafka, publisher, studies)
+    with closing(Publisher(kafka)) as publisher, closing(TopicRecords(publisher)) as records:
+        yield Cluster(
+            kafka, publisher, Studies(records, secret), KafkaSink(publisher, secret.fingerprint)
+        )

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from kafka.errors import KafkaError
 
 from coterie.errors import InputError, UnavailableError
+from coterie_transport.security import Security
 
 # How long a killed consumer keeps its partitions.
 SESSION_SECONDS = 8
@@ -22,13 +23,14 @@ class Kafka:
     servers: tuple[str, ...]
     prefix: str = "coterie"
     """Of topics and consumer groups, so that deployments can share a Kafka."""
+    security: Security = field(default_factory=Security)
 
     @classmethod
-    def at(cls, url: str, prefix: str = "coterie") -> Self:
+    def at(cls, url: str, prefix: str = "coterie", security: Security | None = None) -> Self:
         servers = tuple(url.removeprefix("kafka://").rstrip("/").split(","))
         if not all(re.fullmatch(r"([\w.-]+|\[[\da-fA-F:]+\]):\d+", server) for server in servers):
             raise InputError("Kafka's address must look like kafka://HOST:PORT[,HOST:PORT].")
-        return cls(servers, prefix)
+        return cls(servers, prefix, security or Security())
 
     @property
     def events(self) -> str:
@@ -50,13 +52,14 @@ class Kafka:
         return f"{self.prefix}.changes"
 
     @property
-    def studies(self) -> str:
-        """Compacted, so that settings outlive the store."""
-        return f"{self.prefix}.studies"
+    def registry(self) -> str:
+        """Compacted, so that settings, rosters, tokens and erasure marks outlive the store."""
+        return f"{self.prefix}.registry"
 
     def client_settings(self) -> dict[str, Any]:
         """For every kafka-python client."""
         return {
+            **self.security.client_settings(),
             "bootstrap_servers": list(self.servers),
             "bootstrap_timeout_ms": 5_000,
             "request_timeout_ms": 10_000,
@@ -69,4 +72,6 @@ class Kafka:
             yield
         except KafkaError as error:
             where = ",".join(self.servers)
-            raise UnavailableError(f"Kafka at {where} is not available: {error}") from error
+            secured = self.security != Security()
+            hint = " A refused password or certificate looks the same." if secured else ""
+            raise UnavailableError(f"Kafka at {where} is not available: {error}.{hint}") from error

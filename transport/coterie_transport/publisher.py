@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from kafka import KafkaProducer
 
+from coterie.registry.study import Study
 from coterie.state import batch
 from coterie.state.facts import Facts
-from coterie.studies import Study
 from coterie_transport.connection import LARGEST_MESSAGE, Kafka
 
 _PATIENCE_MS = 30_000
@@ -17,7 +17,7 @@ _PATIENCE_MS = 30_000
 class Message:
     topic: str
     partition: int
-    value: bytes
+    value: bytes | None
     key: bytes | None = None
 
 

@@ -11,6 +11,8 @@ from coterie_transport.connection import LARGEST_MESSAGE, Kafka
 # Longer than the default window. The broker stamps each record, since it would delete at once
 # one that a producer had stamped with the time of an old trace.
 _KEPT_FIVE_WEEKS = {"retention.ms": str(35 * 86_400_000), "message.timestamp.type": "LogAppendTime"}
+# So that a roster that named someone now forgotten does not linger.
+_COMPACTED_DAILY = {"cleanup.policy": "compact", "max.compaction.lag.ms": "86400000"}
 _LARGE = {"max.message.bytes": str(LARGEST_MESSAGE)}
 _PUBLIC_PARTITIONS = 4
 
@@ -22,7 +24,7 @@ def ensure_topics(kafka: Kafka) -> None:
         kafka.batches: {"num_partitions": SHARDS, "configs": _KEPT_FIVE_WEEKS},
         kafka.dead_letters: {"num_partitions": 1, "configs": _KEPT_FIVE_WEEKS},
         kafka.changes: {"num_partitions": 1, "configs": _KEPT_FIVE_WEEKS | _LARGE},
-        kafka.studies: {"num_partitions": 1, "configs": {"cleanup.policy": "compact"} | _LARGE},
+        kafka.registry: {"num_partitions": 1, "configs": _COMPACTED_DAILY | _LARGE},
     }
     with kafka.reaching(), closing(KafkaAdminClient(**kafka.client_settings())) as admin:
         for name in wanted.keys() - admin.list_topics():

@@ -48,7 +48,14 @@ class Pass:
     def inputs(self, *digests: str) -> str:
         selection = self.analyst.selector.select(self.state)
         return digest_of(
-            [digests, selection.digest, selection.rules, self.study.settings, __version__]
+            [
+                digests,
+                selection.digest,
+                selection.rules,
+                self.study.settings,
+                self.state.roster.digest,
+                __version__,
+            ]
         )
 
     @property

@@ -50,13 +50,13 @@ def refresh(work: Pass, announce: Announce) -> Iterator[None]:
 
 
 def _inputs(work: Pass) -> str:
-    return digest_of([work.state.digest, work.study, __version__])
+    return digest_of([work.state.digest, work.study.revision, len(work.study.marks), __version__])
 
 
 def _drop_unwanted(work: Pass, days: list[int]) -> None:
     archive, methods = work.archive, work.study.settings.methods
-    if archive.index.generation != work.study.generation:
-        archive.clear(work.study.generation)
+    if not archive.valid:
+        archive.clear()
     for method in archive.index.history.keys() - methods:
         archive.drop_method(method)
     for method in methods:

@@ -9,9 +9,10 @@ from coterie.analysis.analyst import Analyst
 from coterie.analysis.rolling import StaleStateError
 from coterie.errors import CoterieError, UnavailableError
 from coterie.metrics import WorkerMetrics
+from coterie.registry.studies import Studies
+from coterie.registry.study import Study
 from coterie.store import Store
 from coterie.store.transaction import ConflictError
-from coterie.studies import Studies, Study
 from coterie_workers.context import Pass
 from coterie_workers.group_jobs import Announce
 from coterie_workers.refresh import needed, refresh
@@ -45,7 +46,7 @@ class Worker:
     def round(self, stop: threading.Event) -> None:
         """Look at each study once. One that fails does not hold up the others."""
         try:
-            for study in self._studies.records(fresh=False).values():
+            for study in self._studies.ever(fresh=False).values():
                 self._attempt(study, stop)
         except UnavailableError as error:
             if self.healthy:

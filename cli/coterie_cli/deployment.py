@@ -1,0 +1,39 @@
+"""The deployment that a command works on, from its options.
+
+Secrets have variables and no flags, because anyone on the machine can read flags.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from coterie.ids import Secret
+    from coterie_transport.cluster import Cluster
+
+
+def deployment_secret() -> "Secret":
+    from coterie.ids import Secret
+
+    return Secret(os.environ.get("COTERIE_SECRET"), click.get_current_context().meta["secret_file"])
+
+
+@contextmanager
+def cluster_at(url: str) -> Iterator["Cluster"]:
+    from coterie_transport.cluster import open_cluster
+    from coterie_transport.connection import Kafka
+    from coterie_transport.security import Security
+
+    given = click.get_current_context().meta
+    names = ("tls", "ca_file", "cert_file", "user", "mechanism")
+    security = Security(
+        password=os.environ.get("COTERIE_KAFKA_PASSWORD"),
+        **{name: given[f"kafka_{name}"] for name in names},
+    )
+    with open_cluster(
+        Kafka.at(url, given["topic_prefix"], security), deployment_secret()
+    ) as cluster:
+        yield cluster

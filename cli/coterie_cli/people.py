@@ -1,0 +1,70 @@
+"""Commands about one person: their devices' tokens, and forgetting them."""
+
+from contextlib import closing
+from typing import Any
+from urllib.parse import quote
+
+import click
+
+from coterie_cli import options
+from coterie_cli.printing import print_fields, print_json
+
+_user = click.argument("user")
+
+
+@click.command()
+@click.confirmation_option(prompt="Erase this person from the study, for good?")
+@options.together(_user, options.service)
+def forget(user: str, **service: Any) -> None:
+    """Erase a person from a study's events, counts, groups and history, and keep them out."""
+    _ask("POST", "forget", {"user": user}, **service)
+    click.echo(
+        "Forgotten. The workers are making the study's results again. In a cluster, Kafka keeps "
+        "what was published until its retention ends, 35 days by default."
+    )
+
+
+@click.group("token")
+def tokens() -> None:
+    """Give each device a token that can only write its own user's events."""
+
+
+@tokens.command()
+@options.together(_user, options.service, options.as_json)
+def create(user: str, as_json: bool, **service: Any) -> None:
+    """Print a new token for a user. It is not shown again."""
+    made = _ask("POST", "tokens", {"user": user}, **service)
+    if as_json:
+        print_json(made)
+    else:
+        click.echo(f"Revoke it with `coterie token revoke {made['id']}`.", err=True)
+        click.echo(made["token"])
+
+
+@tokens.command("list")
+@options.together(options.service, options.as_json)
+def listing(as_json: bool, **service: Any) -> None:
+    """List the tokens' ids and users."""
+    answer = _ask("GET", "tokens", {}, **service)
+    if as_json:
+        print_json(answer)
+    else:
+        print_fields(answer["tokens"])
+
+
+@tokens.command()
+@click.argument("token_id", metavar="ID")
+@options.service
+def revoke(token_id: str, **service: Any) -> None:
+    """Revoke a token."""
+    _ask("DELETE", f"tokens/{quote(token_id, safe='')}", {}, **service)
+    click.echo("Revoked.")
+
+
+def _ask(
+    verb: str, path: str, body: dict[str, str], url: str, study: str | None, token: str | None
+) -> dict[str, Any]:
+    from coterie_cli.client import Client
+
+    with closing(Client(url, token)) as client:
+        return client.about(study or client.status(None)["study"], verb, path, **body)

@@ -1,0 +1,27 @@
+"""Removes a person from a study."""
+
+from functools import partial
+
+from coterie.analysis.archive import Archive
+from coterie.registry.studies import Studies
+from coterie.registry.study import Study
+from coterie.state.ingest import align
+from coterie.store import Store, Transaction, transact
+
+
+def forget(store: Store, studies: Studies, name: str, user: str) -> None:
+    """The mark comes first, so that if this is cut short the workers finish the job.
+
+    All results go, since others' groups and models were shaped by the person. The workers make
+    them again.
+    """
+    study = studies.forget(name, user)
+    align(store, study)
+    transact(store, Archive.space(study), partial(_clear, study))
+    store.scrub()
+
+
+def _clear(study: Study, transaction: Transaction) -> None:
+    archive = Archive(transaction, study)
+    archive.clear()
+    archive.put_index()

@@ -1,0 +1,1 @@
+"""What a deployment knows apart from events: studies, rosters, tokens and erasure marks."""

@@ -1,0 +1,63 @@
+"""Device tokens: each may only write one user's events to one study. Only its hash is kept."""
+
+import secrets
+from hashlib import sha256
+
+import msgspec
+
+from coterie.errors import InputError
+from coterie.registry.records import Records
+from coterie.registry.study import Study
+from coterie.sealing import seal, unseal
+
+PREFIX = "coterie-device-"
+_KEY, _ID_LENGTH = "token/", 12
+
+
+class Grant(msgspec.Struct, frozen=True):
+    study: str
+    user: str
+
+
+class Tokens:
+    def __init__(self, records: Records) -> None:
+        self._records = records
+
+    def create(self, study: Study, user: str) -> dict[str, str]:
+        """The token itself is shown this once. Its id is for revoking it."""
+        token = PREFIX + secrets.token_urlsafe(24)
+        self._records.put({_key(token): seal(Grant(study.name, user))})
+        return {"id": _id(_key(token)), "user": user, "token": token}
+
+    def grant(self, token: str) -> Grant | None:
+        record = self._records.read(fresh=True).get(_key(token))
+        return unseal(record, Grant) if record else None
+
+    def of(self, study: Study) -> dict[str, str]:
+        """The user of each token, by id."""
+        return {_id(key): grant.user for key, grant in self._grants(study).items()}
+
+    def revoke(self, study: Study, token_id: str) -> None:
+        keys = [key for key in self._grants(study) if _id(key) == token_id]
+        if not keys:
+            raise InputError(f"Study {study.name!r} has no such token. See `coterie token list`.")
+        self._records.put(dict.fromkeys(keys))
+
+    def revoke_all(self, study: Study, users: set[str] | None = None) -> None:
+        grants = self._grants(study).items()
+        self._records.put(
+            {key: None for key, grant in grants if users is None or grant.user in users}
+        )
+
+    def _grants(self, study: Study) -> dict[str, Grant]:
+        records = self._records.read(fresh=True).items()
+        grants = {key: unseal(value, Grant) for key, value in records if key.startswith(_KEY)}
+        return {key: grant for key, grant in grants.items() if grant.study == study.name}
+
+
+def _key(token: str) -> str:
+    return _KEY + sha256(token.encode()).hexdigest()
+
+
+def _id(key: str) -> str:
+    return key.removeprefix(_KEY)[:_ID_LENGTH]
