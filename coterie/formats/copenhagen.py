@@ -8,7 +8,7 @@ from coterie.formats.source import Source
 
 
 def _convert(rows: pl.DataFrame, source: Source) -> pl.DataFrame:
-    peer = pl.col("peer").str.strip_chars()
+    peer = pl.col("peer").str.strip_chars().str.replace("\N{MINUS SIGN}", "-")
     one_sided = peer.is_in(["-1", "-2"]).fill_null(False)
     alone = rows.filter(one_sided).with_columns(
         peer.replace({"-1": None, "-2": "outsider"}), scan=True

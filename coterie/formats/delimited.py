@@ -13,6 +13,7 @@ from coterie.formats.source import Source
 BLANKS = " "
 """The separator that stands for any run of spaces and tabs."""
 SEPARATORS = (",", ";", "\t", "|", BLANKS)
+_NUMBERED = ("user", "peer", "system", "area", "cell", "device", "owner")
 _COMMENT = ("#", "%")
 
 
@@ -85,11 +86,19 @@ def read_rows(source: Source, layout: Layout) -> Iterator[pl.DataFrame]:
     is_header = pl.all_horizontal(repeats) if layout.skip_lines else pl.lit(False)
     is_comment = pl.col(names[0]).str.contains(r"^(%|#($| ))")
     for line, chunk in source.chunks(layout.skip_lines):
-        yield (
+        rows = (
             _split(chunk, layout.separator, names, line)
             .filter(pl.any_horizontal(filled) & ~(is_header | is_comment).fill_null(False))
             .select("line", **kept, problem=pl.when(misshapen).then(pl.lit("bad_row")))
         )
+        yield rows.with_columns(_whole(rows[name]) for name in _NUMBERED if name in rows)
+
+
+def _whole(ids: pl.Series) -> pl.Series:
+    """One missing value makes pandas save a whole column of numbered ids as 7.0."""
+    if ids.head(20).str.ends_with(".0").all() and ids.str.contains(r"^-?\d+\.0$").all():
+        return ids.str.strip_suffix(".0")
+    return ids
 
 
 def _split(chunk: str, separator: str, names: list[str], first_line: int) -> pl.DataFrame:

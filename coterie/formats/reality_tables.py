@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from coterie.errors import InputError
-from coterie.formats.headed import Headed, associations
+from coterie.formats.headed import Headed
 from coterie.formats.source import ReadOptions, Source
 from coterie.formats.unpacking import streams_in
 
@@ -32,7 +32,9 @@ def _owners(spans: Source) -> dict[str, str]:
     raise InputError("devicespan needs the table device.csv in the same folder, unpacked")
 
 
-CELLS = Headed({**_SPAN, "celltoweroid": "place"}, associations)
+CELLS = Headed(
+    {**_SPAN, "celltoweroid": "cell"}, lambda rows, _: rows.with_columns(place="cell", scan=False)
+)
 CONTACTS = Headed({**_SPAN, "deviceoid": "peer"}, _contacts)
 DEVICES = Headed(_OWNERS.columns, lambda rows, _: rows.select("line", scan=True).clear())
 """It has no events of its own, and is read with the contacts."""

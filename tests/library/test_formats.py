@@ -179,6 +179,13 @@ def test_json_events_read_back_from_what_is_written(read):
     assert read(to_json_lines(written), "b.jsonl") == written.rows()
 
 
+def test_numbered_ids_that_pandas_saved_as_floats_are_the_same_ids(read):
+    assert [row[2:4] for row in read("time,user,peer\n5,7,8.0\n5,8,\n")] == [
+        ("7", "8"),
+        ("8", None),
+    ]
+
+
 def test_data_frames_read_as_files_do():
     columns = {
         "time": [datetime.fromtimestamp(t, UTC) for t in (T, T + 60)],
