@@ -42,7 +42,7 @@ def print_groups(grouping: Grouping) -> None:
 
 def _cell(value: object) -> str:
     if isinstance(value, float):
-        return f"{value:.1e}" if 1e-9 < abs(value) < 0.005 else f"{value:z.3f}"
+        return format(value, ".1e" if 1e-9 < value < 0.001 else ",.1f" if value > 10 else "z.3f")
     return "-" if value is None else _plain([str(value)])
 
 
