@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-export PATH := $(CURDIR)/.tools/conda/bin:$(PATH)
+export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/.tools/conda/bin:$(PATH)
 
 .PHONY: demo stack test lint accuracy bench servers
 
@@ -11,7 +11,7 @@ stack: .venv/installed servers
 	PYTHONPATH=deploy $(BIN)/python -m coterie_stack $(ARGS)
 
 test: lint servers
-	deploy/install-tools.sh prometheus docker-compose chromium kcat
+	deploy/install-tools.sh promtool docker-compose chromium kcat
 	$(BIN)/pytest $(ARGS)
 
 lint: .venv/installed-dev
@@ -24,8 +24,10 @@ accuracy: .venv/installed
 	$(BIN)/python -m pip install -q -c constraints.txt -e '.[bench]'
 	$(BIN)/python benchmarks/accuracy.py $(ARGS)
 
-bench: .venv/installed servers
-	PYTHONPATH=deploy $(BIN)/python benchmarks/ingest.py $(ARGS)
+bench: .venv/installed-dev servers
+	deploy/install-tools.sh chromium
+	PYTHONPATH=deploy $(BIN)/python benchmarks/ingest.py
+	PYTHONPATH=deploy $(BIN)/python benchmarks/dashboard.py
 
 servers: .tools/kafka
 	deploy/install-tools.sh java redis-server

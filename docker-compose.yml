@@ -83,6 +83,34 @@ services:
     environment: { <<: *environment, COTERIE_PORT: 8402 }
     ports: ["127.0.0.1:8402:8402"]
 
+  prometheus:
+    image: prom/prometheus:v3.5.0
+    restart: unless-stopped
+    ports: ["127.0.0.1:9090:9090"]
+    volumes: ["./deploy/prometheus:/etc/prometheus:ro", "prometheus:/prometheus"]
+    secrets: [token]
+    healthcheck:
+      test: [CMD, wget, -q, --spider, "http://127.0.0.1:9090/-/healthy"]
+      interval: 15s
+
+  grafana:
+    image: grafana/grafana:12.1.0
+    restart: unless-stopped
+    ports: ["127.0.0.1:3000:3000"]
+    volumes: ["./deploy/grafana:/etc/grafana/provisioning:ro"]
+    environment:
+      # Read-only, with no account. No metric names a person or a place.
+      GF_AUTH_ANONYMOUS_ENABLED: "true"
+      GF_SECURITY_DISABLE_INITIAL_ADMIN_CREATION: "true"
+    healthcheck:
+      test: [CMD, wget, -q, --spider, "http://127.0.0.1:3000/api/health"]
+      interval: 15s
+
+secrets:
+  token:
+    environment: COTERIE_TOKEN
+
 volumes:
   kafka:
   redis:
+  prometheus:

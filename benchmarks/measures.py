@@ -5,7 +5,6 @@ import polars as pl
 from sklearn.metrics import adjusted_mutual_info_score
 
 from coterie.analysis.grouping import find_groups
-from coterie.analysis.lineage import identified
 from coterie.analysis.results import Group
 from coterie.analysis.scoring import scores, tallies
 from coterie.analysis.subject import Subject
@@ -98,12 +97,7 @@ def time_shifted(records, seed):
 
 
 def daily_history(subject):
-    """Yield each day, its groups and its changes, as the workers make them."""
-    groups = []
-    for day in subject.periods.closed_days():
-        found = find_groups(subject.window_ending_on(day), "auto", None)
-        groups, changes = identified(found, groups, day)
-        yield day, groups, changes
+    return ((day, run.groups, run.changes) for day, run in subject.runs("auto"))
 
 
 def reported_changes(campus, window):

@@ -8,7 +8,7 @@ from coterie.version import __version__
 
 if TYPE_CHECKING:
     from coterie.analysis.results import Group, Grouping
-    from coterie.api import analyze, inspect
+    from coterie.api import analyze, inspect, table
     from coterie.formats.inspection import Inspection
     from coterie.ids import Secret
 
@@ -22,6 +22,7 @@ __all__ = [
     "__version__",
     "analyze",
     "inspect",
+    "table",
 ]
 
 # Imported on first use, so that the command line starts without the numerical libraries.
@@ -32,6 +33,7 @@ _HOMES = {
     "Secret": "coterie.ids",
     "analyze": "coterie.api",
     "inspect": "coterie.api",
+    "table": "coterie.api",
 }
 
 if not TYPE_CHECKING:

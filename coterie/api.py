@@ -5,10 +5,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import msgspec
+import polars as pl
 
 from coterie.analysis.results import Grouping
 from coterie.analysis.subject import Subject
+from coterie.export import tables
+from coterie.export.events import provenance_of
+from coterie.export.tables import TableName
 from coterie.formats.inspection import Inspection, inspection
 from coterie.formats.lists import read_roster
 from coterie.formats.reading import Reading, Trace
@@ -36,9 +39,15 @@ def analyze(*traces: Trace, secret: Secret | None = None, **options: Any) -> Gro
     Raises InputError for a bad file or option, and logs a warning for rejected rows.
     """
     subject = load(traces, options, secret)
-    method, digest = subject.settings.method, subject.state.digest
-    grouping = subject.analyst.grouping(subject.window, method, [], digest)
-    return msgspec.structs.replace(grouping, provisional=False, changes=[])
+    return subject.grouping(subject.settings.method)
+
+
+def table(
+    name: TableName, *traces: Trace, secret: Secret | None = None, **options: Any
+) -> pl.DataFrame:
+    """The traces' groups, memberships by day, similarities or predictions, as a data frame."""
+    subject = load(traces, options, secret)
+    return tables.table(subject, name, subject.settings.method)
 
 
 def load(traces: Sequence[Trace], options: dict[str, Any], secret: Secret | None = None) -> Subject:
@@ -55,7 +64,9 @@ def _open(
     given, changes = ReadOptions.split(options)
     if isinstance(changes.get("roster"), str | PathLike):
         changes["roster"] = read_roster(Path(changes["roster"]))
-    study = changed(
-        Study(given.get("study", DEFAULT_STUDY), Settings(window="all")), changes, secret
-    )
+    study = Study(given.get("study", DEFAULT_STUDY), Settings(window="all"))
+    # Exported events bring their study's settings and roster, which options override.
+    if len(traces) == 1 and (made := provenance_of(traces[0])):
+        study = Study(study.name, made.settings, made.roster)
+    study = changed(study, changes, secret)
     return Reading(traces, ReadOptions.of(given, study.settings.timezone)), study

@@ -100,6 +100,14 @@ ANONYMOUS = 2**63
 """Keys from here up are those of bare devices, of which one scan may see hundreds."""
 
 
+KEY_TEXT = r"^key:[0-9a-f]{16}$"
+
+
+def key_text(key: int) -> str:
+    """An id that stands for a key whose own id is not known."""
+    return f"key:{key:016x}"
+
+
 def keys_of(ids: pl.Series) -> pl.Series:
     """Hash ids to keys, which every process agrees on without a shared dictionary."""
     distinct = ids.drop_nulls().unique()
@@ -108,4 +116,7 @@ def keys_of(ids: pl.Series) -> pl.Series:
     keys = pl.Series(
         np.frombuffer(digests, "<u8") % np.uint64(ANONYMOUS) + bare * np.uint64(ANONYMOUS)
     )
+    if len(written := distinct.str.contains(KEY_TEXT).arg_true()):
+        own = [int(text.removeprefix("key:"), 16) for text in distinct[written]]
+        keys = keys.clone().scatter(written, pl.Series(own, dtype=pl.UInt64))
     return ids.replace_strict(distinct, keys, default=NOBODY, return_dtype=pl.UInt64)

@@ -89,11 +89,16 @@ class StudyGauges:
 
     def __init__(self) -> None:
         self.store_up = _gauge("store_up", "Whether the store answered this scrape.")
+        self.used = _gauge("store_used_bytes", "Bytes that the store holds.")
+        self.room = _gauge("store_capacity_bytes", "Bytes that the store has room for.")
         self.received = _gauge("records_received", "Sightings and associations received.", "study")
         self.records = _gauge("records", "Those received, by outcome.", "study", "outcome")
         self.rejected = _gauge("records_rejected", "Those rejected, by reason.", "study", "reason")
         self.users = _gauge("users", "Users who have reported.", "study")
         self.clock = _gauge("clock_timestamp_seconds", "The study's clock.", "study")
+        self.analysed = _gauge(
+            "analysed_timestamp_seconds", "The clock of the latest results, or 0.", "study"
+        )
         self.groups = _gauge("groups", "Groups at present.", "study", "method")
         self.predicted = _gauge("predicted_users", "Users with a prediction at present.", "study")
         self.accuracy = _gauge(

@@ -14,6 +14,7 @@ from coterie_replay.campus import Campus
 from coterie_replay.simulator import Simulator
 
 SECRET = Secret("a secret for the tests only")
+HOSTILE = ("<img src=x onerror=alert(1)>", "=1+1", "</script>/..?#%ANSWERS")
 MONDAY = 1_772_409_600
 """2026-03-02 00:00 UTC."""
 
@@ -51,3 +52,17 @@ def member_sets(groups):
     return sorted(
         group["members"] if isinstance(group, dict) else group.members for group in groups
     )
+
+
+def two_teams(first, second, third):
+    teams = [[first, "b", "c", second, third], ["v", "w", "x", "y", "z"]]
+    return [
+        event
+        for hour in range(60)
+        for team in teams
+        for user in team
+        for event in (
+            scan(user, MONDAY + 3600 * hour, *(mate for mate in team if mate != user)),
+            association(user, MONDAY + 3600 * hour, f"room-{team[1]}"),
+        )
+    ]

@@ -1,8 +1,9 @@
 """A running service, reached over HTTP."""
 
 import time
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import IO, Any
 from urllib.parse import quote
 
 import httpx
@@ -45,6 +46,12 @@ class Client:
     def about(self, study: str, verb: str, path: str, **body: str) -> dict[str, Any]:
         return self._ask(verb, f"studies/{quote(study, safe='')}/{path}", json=body)
 
+    def download(self, file: str, params: Mapping[str, str], out: IO[bytes]) -> None:
+        with self._response("GET", f"export/{file}", params=params, timeout=None) as response:
+            if response.is_error:
+                self._answer(response)
+            out.writelines(response.iter_bytes())
+
     def status(self, study: str | None) -> dict[str, Any]:
         return self._ask("GET", "status", params={"study": study} if study else {})
 
@@ -74,14 +81,24 @@ class Client:
         )
 
     def _ask(self, verb: str, path: str, **request: Any) -> dict[str, Any]:
+        with self._response(verb, path, **request) as response:
+            return self._answer(response)
+
+    @contextmanager
+    def _response(self, verb: str, path: str, **request: Any) -> Iterator[httpx.Response]:
         try:
-            response = self._http.request(verb, f"{self._url.rstrip('/')}/api/{path}", **request)
+            with self._http.stream(
+                verb, f"{self._url.rstrip('/')}/api/{path}", **request
+            ) as response:
+                yield response
         except (httpx.RequestError, httpx.InvalidURL) as error:
             raise UnavailableError(
                 f"No service answers at {self._url} ({error}). Start one with `coterie up`."
             ) from None
+
+    def _answer(self, response: httpx.Response) -> dict[str, Any]:
         try:
-            answer = msgspec.json.decode(response.content or b"{}", type=dict[str, Any])
+            answer = msgspec.json.decode(response.read() or b"{}", type=dict[str, Any])
         except ValueError:
             answer = {"error": f"{self._url} answered {response.status_code}, and not as Coterie."}
         if "error" in answer or (response.is_error and "errors" not in answer):

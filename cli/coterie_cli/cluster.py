@@ -84,9 +84,11 @@ def serve(**rest: Any) -> None:
     from coterie.metrics import new_registry
     from coterie_dashboard.app import create_app
     from coterie_dashboard.backend import Backend
+    from coterie_stream.lag import LagWatch
 
     with _connected("serve", stop, **rest) as (store, cluster, listen):
-        backend = Backend(store, cluster.studies, cluster.sink)
+        watch = LagWatch(store, cluster.kafka, stop)
+        backend = Backend(store, cluster.studies, cluster.sink, stop, lag=lambda: watch.batches)
         listen(create_app(backend, new_registry()))
         stop.wait()
 

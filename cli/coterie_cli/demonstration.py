@@ -14,8 +14,8 @@ from coterie_replay.campus import Campus
 from coterie_replay.simulator import Simulator
 
 _USERS, _DAYS = 60, 180
-# Three weeks, so that weekly sessions have recurred, and on to a Monday morning.
-_HEAD_START_HOURS = 21 * 24 + 9
+# Long enough for weekly sessions to recur and a team to split, and on to a Friday morning.
+_HEAD_START_HOURS = 25 * 24 + 9
 _SECONDS_AN_HOUR = 2
 
 

@@ -54,7 +54,10 @@ def demo(data_dir: Path | None, no_browser: bool, **listening: Any) -> None:
 
     with (
         tempfile.TemporaryDirectory(prefix="coterie-") as scratch,
-        _service(data_dir or Path(scratch), "demo", {}, stop, **listening) as (backend, url),
+        _service(data_dir or Path(scratch), "demo", {"window": 15}, stop, **listening) as (
+            backend,
+            url,
+        ),
     ):
         click.echo(f"A simulated campus is at {url}. Stop it with Ctrl-C.", err=True)
         _open_page(url, no_browser)
@@ -97,7 +100,7 @@ def _service(
     with closing(SqliteStore(folder / "coterie.sqlite")) as store:
         studies = Studies(StoredRecords(store), secret)
         studies.ensure(study, settings)
-        backend = Backend(store, studies, StoreSink(store), study)
+        backend = Backend(store, studies, StoreSink(store), stop, study)
         worker = Worker(store, studies, WorkerMetrics(registry))
         working = threading.Thread(target=worker.run, args=(stop,), name="worker", daemon=True)
         with serving(create_app(backend, registry), address) as url:

@@ -32,6 +32,7 @@ for command in (
     cluster.workers,
     cluster.serve,
     operate.status,
+    operate.export,
     operate.study,
     people.tokens,
     people.forget,

@@ -16,14 +16,25 @@ _USERS_SHOWN = 20
 
 @click.command()
 @options.files
+@click.option(
+    "--report",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write one self-contained HTML report.",
+)
 @options.settings()
 @options.together(
     options.reading, options.study, options.secret_file, options.as_json, options.config
 )
-def analyze(files: tuple[str, ...], as_json: bool, **rest: Any) -> None:
+def analyze(files: tuple[str, ...], report: Path | None, as_json: bool, **rest: Any) -> None:
     """Find the groups in whole traces, with no server. The window is `all` unless given."""
+    from coterie.api import load
 
-    grouping = coterie.analyze(*files, secret=deployment_secret(), **options.given(rest))
+    subject = load(files, options.given(rest), deployment_secret())
+    grouping = subject.grouping(subject.settings.method)
+    if report:
+        from coterie_dashboard import page
+
+        report.write_text(page.report(subject, grouping), encoding="utf-8")
     for rule in grouping.selection:
         click.echo(f"{rule}.", err=True)
     (print_json if as_json else print_groups)(grouping)

@@ -51,7 +51,9 @@ class Analyst:
             **self._provenance(window, digest or window.period.digest),
         )
 
-    def gatherings(self, state: StateView, window: Window, known: Sequence[Group]) -> Gatherings:
+    def gatherings(
+        self, state: StateView, window: Window, known: Sequence[tuple[Method, Group]]
+    ) -> Gatherings:
         clock, provenance = state.clock, self._provenance(window, state.digest)
         if clock is None:
             return Gatherings(time=None, gatherings=[], **provenance)
@@ -84,7 +86,7 @@ class Analyst:
         period, settings = window.period, self.study.settings
         return {
             "study": self.study.name,
-            "first_day": day_date(period.first) if period.days else None,
+            "first_day": day_date(min(period.days)) if period.days else None,
             "last_day": day_date(period.last) if period.first <= period.last else None,
             "settings": settings,
             "seed": settings.seed,

@@ -25,6 +25,8 @@ class Entry(msgspec.Struct, array_like=True, frozen=True):
     """The `outcome` of the day before, whose ids it took."""
     outcome: str
     """A digest of its ids and members."""
+    counts: dict[str, int]
+    """Of its groups, and of each kind of change."""
 
 
 class Index(msgspec.Struct):
@@ -63,6 +65,13 @@ class Archive:
     def gatherings(self) -> Gatherings | None:
         return self._read("gatherings", Gatherings) if self.valid else None
 
+    def view(self, name: str, kind: type[T]) -> T | None:
+        """One of the summaries of the present that the page draws."""
+        return self._read(f"views/{name}", kind) if self.valid else None
+
+    def put_view(self, name: str, view: object) -> None:
+        self._write(f"views/{name}", view)
+
     def tallies(self, days: Iterable[int]) -> list[Tally]:
         blocks = self._transaction.read([f"tallies/{day}" for day in days] if self.valid else [])
         return [tally for block in blocks if block for tally in unseal(block, list[Tally])]
@@ -99,6 +108,8 @@ class Archive:
         del self.index.history[method][day]
 
     def drop_method(self, method: Method) -> None:
+        self.put_view(f"picture/{method}", None)
+        self.put_view(f"profiles/{method}", None)
         for day in [None, *self.index.history.pop(method)]:
             self.put_grouping(method, day, None)
 
@@ -109,6 +120,8 @@ class Archive:
             self.drop_scored(day)
         self.put_predictions(None)
         self.put_gatherings(None)
+        self.put_view("coverage", None)
+        self.put_view("habits", None)
         self.index, self.valid = (
             Index(self._study.generation, self._study.marks, self._study.revision),
             True,

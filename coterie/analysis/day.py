@@ -47,6 +47,13 @@ class Day:
     def sighters(self) -> pl.Series:
         return self.counts.filter(pl.col("peer") != NOBODY)["user"].unique()
 
+    @cached_property
+    def hours_reported(self) -> pl.DataFrame:
+        hours = pl.concat(
+            rows.select("user", pl.col("time") // 3600) for rows in (self.counts, self.visits)
+        )
+        return hours.group_by("user").agg(hours=pl.col("time").n_unique())
+
     def meetings(self, participants: pl.Series, numbering: pl.Series) -> "DayMeetings":
         """The same object as last time, unless someone of this day has joined or left."""
         keys = self.involved.filter(self.involved.is_in(participants.implode()))

@@ -28,6 +28,14 @@ def find_groups(window: Window, method: Method, k: int | None) -> list[Group]:
     return sorted(found, key=lambda group: (-len(group.members), group.members))
 
 
+def similarity(window: Window, method: Method) -> tuple[str, Matrix]:
+    """The name and the matrix of what a method groups by. SocialDBC has none, so takes `auto`'s."""
+    name = method.partition("-")[0]
+    if name in _SIMILARITIES and window.active.any():
+        return name.upper() if name != "eigenbehavior" else name, _SIMILARITIES[name](window)
+    return "intervals together", window.persistence()
+
+
 def one_thread() -> AbstractContextManager[object]:
     """With one thread, sums round the same way whatever the machine's number of cores."""
     return cast(AbstractContextManager[object], _threads().limit(limits=1))
@@ -93,6 +101,7 @@ def _eigenbehavior(window: Window) -> Matrix:
     return matrix(scanners[alike.row], scanners[alike.col], alike.data, (shape[0], shape[0]))
 
 
+_SIMILARITIES = {"ers": _ers, "etcs": _etcs, "eigenbehavior": _eigenbehavior}
 _METHODS: dict[Method, Callable[[Window, int | None], list[Group]]] = {
     "auto": _auto,
     "ers-spectral": partial(_papers, _ers, spectral_clustering),

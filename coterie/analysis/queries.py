@@ -7,9 +7,12 @@ from typing import TypeVar
 
 import polars as pl
 
-from coterie.analysis.archive import Archive
+from coterie.analysis.archive import Archive, Entry
+from coterie.analysis.people import Coverage, Habits, Person
+from coterie.analysis.pictures import Picture
+from coterie.analysis.profiles import Profile
 from coterie.analysis.results import Change, Gatherings, Grouping, Predictions, Score
-from coterie.analysis.scoring import by_model, scores
+from coterie.analysis.scoring import scores
 from coterie.localtime import day_date, day_number
 from coterie.registry.study import Study
 from coterie.settings import Method
@@ -37,12 +40,10 @@ class Results:
 
         return self._read(read)
 
-    def history(self, method: Method) -> dict[date, str]:
-        """For each past day, a digest of its groups' ids and members."""
+    def history(self, method: Method) -> dict[date, Entry]:
         return self._read(
             lambda archive: {
-                day_date(day): archive.index.history[method][day].outcome
-                for day in archive.days(method)
+                day_date(day): archive.index.history[method][day] for day in archive.days(method)
             }
         )
 
@@ -77,7 +78,28 @@ class Results:
         return self._read(read)
 
     def scored(self, day: date) -> pl.DataFrame:
-        return by_model(self._read(lambda archive: archive.scored(day_number(day))))
+        return self._read(lambda archive: archive.scored(day_number(day)))
+
+    def scored_days(self) -> list[date]:
+        return self._read(lambda archive: [day_date(day) for day in sorted(archive.index.scored)])
+
+    def picture(self, method: Method) -> Picture | None:
+        return self._read(lambda archive: archive.view(f"picture/{method}", Picture))
+
+    def profile(self, method: Method, group: str) -> Profile | None:
+        profiles = self._read(
+            lambda archive: archive.view(f"profiles/{method}", dict[str, Profile])
+        )
+        return profiles.get(group) if profiles else None
+
+    def coverage(self) -> Coverage:
+        return self._read(lambda archive: archive.view("coverage", Coverage)) or Coverage(
+            [], [], b""
+        )
+
+    def person(self, name: str) -> Person | None:
+        habits = self._read(lambda archive: archive.view("habits", Habits))
+        return habits.of(name) if habits else None
 
     def up_to_date_with(self) -> str | None:
         """The digest of the state that all results, past and present, reflect."""

@@ -81,6 +81,8 @@ class Gathering(msgspec.Struct, frozen=True):
     place: str | None
     group: str | None
     """The id of the known group that this is, if any."""
+    method: Method | None
+    """The one that found that group."""
 
 
 class Gatherings(Result, frozen=True, kw_only=True):

@@ -12,6 +12,7 @@ from coterie.localtime import local_second
 from coterie.methods.arrays import matrix, overlaps
 from coterie.methods.gatherings import gatherings
 from coterie.methods.stays import UNDEFINED
+from coterie.settings import Method
 from coterie.state.derive import Rules, strong
 from coterie.state.layers import SIGHTINGS, VISITS
 from coterie.state.view import StateView
@@ -21,7 +22,7 @@ _LEAST_JACCARD = 0.4
 
 
 def together(
-    state: StateView, window: Window, clock: int, known: Sequence[Group]
+    state: StateView, window: Window, clock: int, known: Sequence[tuple[Method, Group]]
 ) -> list[Gathering]:
     rules, users = Rules.of(window.settings), len(window.names)
     scans = window.own(state.rows(SIGHTINGS, clock - _RECENT_SECONDS + 1, clock + 1), "user")
@@ -41,11 +42,13 @@ def together(
         [[window.names[user] for user in one] for one in found],
         dict(stays.select("user", "place").iter_rows()),
     )
-    row, column, _, jaccard = overlaps(*memberships(names, [group.members for group in known]))
+    row, column, _, jaccard = overlaps(*memberships(names, [group.members for _, group in known]))
     order = [at for at in np.lexsort((-column, jaccard)) if jaccard[at] >= _LEAST_JACCARD]
-    best = {int(row[at]): known[column[at]].id for at in order}
+    best = {int(row[at]): (known[column[at]][1].id, known[column[at]][0]) for at in order}
     places = [Counter(place_of[user] for user in one if user in place_of) for one in found]
     return [
-        Gathering(own, max(counts, key=counts.__getitem__, default=None), best.get(at))
+        Gathering(
+            own, max(counts, key=counts.__getitem__, default=None), *best.get(at, (None, None))
+        )
         for at, (own, counts) in enumerate(zip(names, places, strict=True))
     ]

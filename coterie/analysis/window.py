@@ -1,7 +1,7 @@
 """The data of one period, in the methods' terms."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +10,7 @@ import polars as pl
 from coterie.analysis.day import Day, among, numbered, within_hours
 from coterie.analysis.period import Period
 from coterie.analysis.results import Rule
-from coterie.methods.arrays import Bools, Encounters, Matrix
+from coterie.methods.arrays import Bools, Encounters, Ints, Matrix
 from coterie.methods.stays import slot_places
 from coterie.methods.timeline import Timeline, closing_places, place_table
 from coterie.settings import DAY, Settings
@@ -36,6 +36,18 @@ class Window:
     """Sums over encounters."""
     persistence: Callable[[], Matrix]
     """Intervals together, by encounters or else by shared visits."""
+
+    def numbers(self, groups: Sequence[Sequence[str]]) -> list[Ints]:
+        number = {name: at for at, name in enumerate(self.names)}
+        return [np.array([number[name] for name in group], int) for group in groups]
+
+    def last_week(self) -> "Window":
+        """The same users, on the last seven days with data. Its sums are still the window's."""
+        return replace(self, days=dict(list(self.days.items())[-7:]))
+
+    @property
+    def grain(self) -> int:
+        return Rules.of(self.settings).slot
 
     def own(self, rows: pl.DataFrame, *columns: str) -> pl.DataFrame:
         """The rows in which these columns are the window's users, with numbers for keys."""
@@ -78,7 +90,7 @@ class Window:
             pl.select(within_hours(pl.lit(pl.Series(starts)), settings)).to_series().to_numpy()
         )
         main = slot_places(self._all_stays, settings.slot, settings.min_share)
-        closing = closing_places(self._all_stays, settings.slot, Rules.of(settings).slot)
+        closing = closing_places(self._all_stays, settings.slot, self.grain)
         tables = (place_table(rows, users, slots) for rows in (main, closing))
         return Timeline(settings.slot, starts, counted, *tables)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import polars as pl
 
 from coterie.analysis.day import within_hours
@@ -30,17 +29,11 @@ def evaluate_friendship(subject: Subject, ks: Sequence[int]) -> Report:
     if sightings.is_empty():
         raise InputError("Friendship is measured by sightings, and the trace has none.")
     period = scan_period(scans)
-    measures, number = (
-        friendship(sightings, window.active, period),
-        {n: at for at, n in enumerate(window.names)},
-    )
+    measures = friendship(sightings, window.active, period)
     rows = []
     for method in (*SCHEMES, "auto"):
         for k in ks:
-            groups = [
-                np.array([number[name] for name in g.members])
-                for g in find_groups(window, method, k)
-            ]
+            groups = window.numbers([group.members for group in find_groups(window, method, k)])
             scores = {name: friendship_score(values, groups) for name, values in measures.items()}
             rows.append({"method": method, "k": k, **scores})
     table = Table("Friendship within groups", rows, ("k", "method", list(measures)))

@@ -6,8 +6,6 @@ from datetime import date
 import msgspec
 import polars as pl
 
-from coterie.analysis.grouping import find_groups
-from coterie.analysis.results import Group
 from coterie.analysis.scoring import SCORED, scores, tallies
 from coterie.analysis.subject import Subject
 from coterie.errors import InputError
@@ -21,14 +19,9 @@ def predict_trace(
     progress: Callable[[list[int]], Iterable[int]] = iter,
 ) -> pl.DataFrame:
     """Every day's predictions with their outcomes. Earlier days than `score_from` only teach."""
-    settings, first = subject.settings, day_number(score_from) if score_from else -1
-    parts = [SCORED.to_frame()]
-    for day in progress([day for day in subject.periods.days_with_data if day >= first]):
-        groups: list[Group] = []
-        if day > subject.periods.days_with_data[0]:
-            groups = find_groups(subject.window_ending_on(day - 1), settings.method, settings.k)
-        parts.append(subject.analyst.scored_day(subject.window_ending_on(day), groups))
-    scored = pl.concat(parts)
+    first = day_number(score_from) if score_from else -1
+    days = progress([day for day in subject.periods.days_with_data if day >= first])
+    scored = pl.concat([SCORED.to_frame(), *subject.scored(days)])
     if scored.is_empty():
         raise InputError("Prediction needs associations with places, and these days have none.")
     return scored

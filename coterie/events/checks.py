@@ -5,6 +5,7 @@ import polars as pl
 from coterie import limits
 from coterie.events.model import NO_END, NO_RSSI, RECORDS, Events
 from coterie.events.times import TimeReader
+from coterie.ids import KEY_TEXT
 
 TEXT_FIELDS = ("time", "user", "peer", "rssi", "place", "end")
 DURATIONS = {"duration": None, "duration_s": 1, "duration_ms": 0.001, "duration_min": 60}
@@ -75,7 +76,9 @@ def _reason(now: float) -> pl.Expr:
     faults = {
         "bad_time": start.is_null() | (start < 0),
         "future_time": start > now + limits.CLOCK_SKEW_SECONDS,
-        "bad_user": pl.col("user").is_null() | too_long["user"],
+        "bad_user": pl.col("user").is_null()
+        | too_long["user"]
+        | pl.col("user").str.contains(KEY_TEXT),
         "bad_peer": too_long["peer"],
         "bad_place": too_long["place"],
         "bad_rssi": pl.col("rssi").is_not_null() & pl.col("strength").is_null(),

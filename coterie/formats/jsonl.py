@@ -9,6 +9,8 @@ from coterie.errors import InputError
 from coterie.events.json_events import Document, rows_by_study, split_documents
 from coterie.formats.source import ReadOptions, Source
 
+_EXPORT_HEADING = '{"coterie":'
+
 
 def recognise(source: Source) -> bool:
     return source.opening in ("{", "[") or any(line.startswith('{"') for line in source.sample)
@@ -27,7 +29,8 @@ def rows(source: Source, options: ReadOptions) -> Iterator[pl.DataFrame]:
 
 def _documents(source: Source) -> Iterator[Sequence[tuple[int, Document]]]:
     if source.opening != "[":
-        yield from source.numbered_lines()
+        for lines in source.numbered_lines():
+            yield [(at, line) for at, line in lines if not line.startswith(_EXPORT_HEADING)]
         return
     array = bytearray()
     for _, chunk in source.chunks():

@@ -70,3 +70,10 @@ def best_in_rows(table: Matrix, scores: Floats) -> tuple[Ints, Floats]:
 def membership_of(labels: Ints) -> Matrix:
     """A row for each label, with a one for each user who has it."""
     return matrix(labels, np.arange(len(labels)), 1.0, (int(labels.max()) + 1, len(labels)))
+
+
+def strongest(table: Matrix, count: int) -> list[Ints]:
+    """For each row, the other rows with its highest values. Ties go to the least."""
+    ranked = table.indices[np.lexsort((table.indices, -table.data, rows_of(table)))]
+    rows = np.split(ranked, table.indptr[1:-1])[: table.shape[0]]
+    return [own[: count + 1][own[: count + 1] != row][:count] for row, own in enumerate(rows)]

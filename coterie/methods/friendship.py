@@ -6,7 +6,7 @@
 import numpy as np
 import polars as pl
 
-from coterie.methods.arrays import Bools, Ints, Matrix, matrix, membership
+from coterie.methods.arrays import Bools, Floats, Ints, Matrix, matrix, membership
 from coterie.methods.ers import min_max, rates, symmetric
 
 _GAP_TOLERANCE = 1.5
@@ -62,8 +62,17 @@ def friendship(sightings: pl.DataFrame, active: Bools, period: int) -> dict[str,
     return {name: min_max(symmetric(values)) for name, values in measures.items()}
 
 
+def friendship_scores(measure: Matrix, members: Matrix) -> Floats:
+    """The measure's mean over the pairs of each group, given as a row of its members."""
+    sizes = members.sum(axis=1)
+    return np.asarray((members @ measure).multiply(members).sum(axis=1) / (sizes * (sizes - 1)))
+
+
 def friendship_score(measure: Matrix, groups: list[Ints]) -> float:
-    """The measure's mean over the pairs inside groups."""
-    members = membership(groups, measure.shape[0])
-    pairs = sum(len(group) * (len(group) - 1) for group in groups)
-    return float((members @ measure).multiply(members).sum() / max(pairs, 1))
+    """Its mean over the pairs inside any group."""
+    pairs = np.array([len(group) * (len(group) - 1) for group in groups])
+    return float(
+        friendship_scores(measure, membership(groups, measure.shape[0]))
+        @ pairs
+        / max(pairs.sum(), 1)
+    )

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from coterie.methods.arrays import Floats, Ints, matrix, rows_of
+from coterie.methods.arrays import Floats, Ints, matrix, strongest
 from coterie.methods.stays import UNDEFINED
 from coterie.methods.timeline import Timeline
 
@@ -19,11 +19,7 @@ def followed(timeline: Timeline) -> list[Ints]:
     _, arrival, crowd = np.unique(codes, return_inverse=True, return_counts=True)
     telling = (crowd[arrival] > 1) & (crowd[arrival] <= _LARGEST_TELLING_CROWD)
     arrivals = matrix(user[telling], arrival[telling], 1, (len(places), len(crowd)))
-    joint = sparse.csr_array(arrivals @ arrivals.T)
-    ranked = joint.indices[np.lexsort((joint.indices, -joint.data, rows_of(joint)))]
-    return [
-        own[own != one][:_FOLLOWED] for one, own in enumerate(np.split(ranked, joint.indptr[1:-1]))
-    ]
+    return strongest(sparse.csr_array(arrivals @ arrivals.T), _FOLLOWED)
 
 
 class Crowds:

@@ -12,7 +12,8 @@ from coterie.methods.arrays import NOISE, Floats, Ints, Matrix, groups_of
 
 _DENSE_USERS = 1000
 _RESTARTS = 10
-_POINTS_FOR_RESTARTS = 50_000
+_POINTS_FOR_RESTARTS, _POINTS_FOR_EIGENVECTORS = 50_000, 1_000_000
+_SMOOTHING_STEPS = 6
 
 
 def spectral_clustering(similarity: Matrix, k: int, seed: int) -> Ints:
@@ -28,15 +29,32 @@ def spectral_clustering(similarity: Matrix, k: int, seed: int) -> Ints:
         return labels
     users = np.concatenate(components)
     k = min(k, len(users))
-    spectra = [_spectrum(similarity[part][:, part], k, seed) for part in components]
-    top = np.argsort(-np.concatenate([values for values, _ in spectra]), kind="stable")[:k]
-    vectors: Matrix = sparse.block_diag([sparse.csr_array(own) for _, own in spectra], "csr")
-    points = vectors[:, top].toarray()
-    labels[users] = _k_means(points / np.linalg.norm(points, axis=1, keepdims=True), seed)
+    if len(users) * k <= _POINTS_FOR_EIGENVECTORS:
+        spectra = [_spectrum(similarity[part][:, part], k, seed) for part in components]
+        top = np.argsort(-np.concatenate([values for values, _ in spectra]), kind="stable")[:k]
+        vectors: Matrix = sparse.block_diag([sparse.csr_array(own) for _, own in spectra], "csr")
+        points = vectors[:, top].toarray()
+    else:
+        points = _sketch(similarity[users][:, users], k, seed)
+    labels[users] = _k_means(points / np.linalg.norm(points, axis=1, keepdims=True), k, seed)
     return labels
 
 
-def _k_means(points: Floats, seed: int) -> Ints:
+def _sketch(similarity: Matrix, k: int, seed: int) -> Floats:
+    """In place of k eigenvectors, about log k random ones, smoothed (Macgregor 2023)."""
+    normalised = _normalised(similarity)
+    points = np.random.default_rng(seed).standard_normal((similarity.shape[0], 6 * k.bit_length()))
+    for _ in range(_SMOOTHING_STEPS):
+        points = 0.75 * (normalised @ points) + 0.25 * points
+    return points
+
+
+def _normalised(similarity: Matrix) -> Matrix:
+    scale = sparse.diags_array(1 / np.sqrt(similarity.sum(axis=1)))
+    return sparse.csr_array(scale @ similarity @ scale)
+
+
+def _k_means(points: Floats, k: int, seed: int) -> Ints:
     """The best of several starts. Where they are costly, one start from a pivoted QR.
 
     That picks a user from each well-separated cluster (Damle, Minden and Ying 2019).
@@ -45,9 +63,11 @@ def _k_means(points: Floats, seed: int) -> Ints:
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
 
-    size, k = points.shape
+    size, dimensions = points.shape
     if size * k <= _POINTS_FOR_RESTARTS:
         model = KMeans(k, n_init=_RESTARTS, random_state=seed)
+    elif dimensions < k:
+        model = KMeans(k, n_init=1, random_state=seed)
     else:
         pivots = linalg.qr(points.T, mode="r", pivoting=True)[1][:k]
         model = KMeans(k, init=points[pivots], n_init=1)
@@ -66,8 +86,7 @@ def _spectrum(similarity: Matrix, count: int, seed: int) -> tuple[Floats, Floats
     """
     size = similarity.shape[0]
     count = min(count, size)
-    scale = sparse.diags_array(1 / np.sqrt(similarity.sum(axis=1)))
-    normalised = scale @ similarity @ scale
+    normalised = _normalised(similarity)
     if size <= max(_DENSE_USERS, 4 * count):
         return linalg.eigh(normalised.toarray(), subset_by_index=(size - count, size - 1))
     start = np.random.default_rng(seed).standard_normal(size)

@@ -45,6 +45,7 @@ class StatusReader:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._lock = threading.Lock()
+        self._users: dict[str, int] = {}
         self._strangers: dict[str, dict[tuple[int, int, int], pl.DataFrame]] = {}
 
     def status(self, study: Study) -> Status:
@@ -84,5 +85,7 @@ class StatusReader:
         known = {key: former[key] for key in keys.values() if key in former}
         for day, rows in state.by_day(COUNTS, (day for day in keys if keys[day] not in known)):
             known[keys[day]] = rows.filter(strange).group_by("peer").agg(pl.col("amount").sum())
-        self._strangers[study.name] = known
-        return int(pl.concat(known.values()).filter(strange)["amount"].sum()) if known else 0
+        if self._users.get(study.name) != state.users.height:
+            known = {key: rows.filter(strange) for key, rows in known.items()}
+        self._strangers[study.name], self._users[study.name] = known, state.users.height
+        return sum(int(rows["amount"].sum()) for rows in known.values())

@@ -48,6 +48,13 @@ class StoredState(StateView):
             all(head.reflects(study) for head, _ in shards),
         )
 
+    def reporters(self) -> pl.DataFrame:
+        """The table of users as it is now, of devices and not of participants."""
+        return pl.concat(
+            transact(self.store, shard_space(shard), lambda own: Shard(own, self.study).users())
+            for shard in range(SHARDS)
+        )
+
     def kept_rows(self, layer: Layer, start: int, stop: int) -> pl.DataFrame:
         read = partial(self._shard_rows, layer, start, stop - 1)
         parts = [transact(self.store, shard_space(shard), read) for shard in range(SHARDS)]

@@ -21,6 +21,9 @@ class Store(Protocol):
     def lease(self, name: str, holder: str, seconds: float) -> bool:
         """Take or renew a lease, unless another holder has it. Zero seconds gives it up."""
 
+    def usage(self) -> tuple[int, int]:
+        """The bytes in use, and the most that there is room for."""
+
     def scrub(self) -> None:
         """Start to clear deleted blocks out of the store's own files."""
 

@@ -62,6 +62,11 @@ class RedisStore:
         with _reaching_redis():
             return bool(self._lease([f"coterie:lease:{name}"], [holder, round(seconds * 1000)]))
 
+    def usage(self) -> tuple[int, int]:
+        with _reaching_redis():
+            memory = self._redis.info("memory")
+        return memory["used_memory"], memory["maxmemory"] or memory.get("total_system_memory", 0)
+
     def scrub(self) -> None:
         # A rewrite may be under way, and a hosted Redis may not allow one.
         with _reaching_redis(), suppress(redis.ResponseError):

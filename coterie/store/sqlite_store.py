@@ -1,5 +1,6 @@
 """The store in one SQLite file, which several processes may share."""
 
+import shutil
 import sqlite3
 import threading
 import time
@@ -63,6 +64,10 @@ class SqliteStore:
                 {"name": name, "holder": holder, "expires": now + seconds, "now": now},
             )
             return taken.rowcount == 1
+
+    def usage(self) -> tuple[int, int]:
+        used = self._path.stat().st_size
+        return used, used + shutil.disk_usage(self._path.parent).free
 
     def scrub(self) -> None:
         with self._lock, self._reaching_sqlite():

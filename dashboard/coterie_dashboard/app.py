@@ -7,6 +7,7 @@ from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
 
 from coterie.errors import (
     CoterieError,
@@ -17,13 +18,19 @@ from coterie.errors import (
 )
 from coterie.metrics import ApiMetrics, StudyCollector
 from coterie_dashboard.backend import Backend
+from coterie_dashboard.bodies import json_response
 from coterie_dashboard.event_routes import event_routes
-from coterie_dashboard.page import page_route
+from coterie_dashboard.export_routes import export_routes
+from coterie_dashboard.group_routes import group_routes
+from coterie_dashboard.openapi import openapi
+from coterie_dashboard.page import page_routes
 from coterie_dashboard.probes import probe_routes
-from coterie_dashboard.result_routes import result_routes
+from coterie_dashboard.status_routes import status_routes
 from coterie_dashboard.study_metrics import fill_gauges
 from coterie_dashboard.study_routes import study_routes
+from coterie_dashboard.user_routes import user_routes
 
+_ROUTES = (status_routes, group_routes, user_routes, export_routes, study_routes)
 _STATUSES: dict[type[Exception], int] = {
     UnknownStudyError: 404,
     StudyConflictError: 409,
@@ -36,13 +43,16 @@ _STATUSES: dict[type[Exception], int] = {
 
 def create_app(backend: Backend, registry: CollectorRegistry) -> Starlette:
     registry.register(StudyCollector(partial(fill_gauges, backend)))
+    api = [
+        *event_routes(backend, ApiMetrics(registry)),
+        *(route for routes in _ROUTES for route in routes(backend)),
+    ]
     return Starlette(
         routes=[
-            *event_routes(backend, ApiMetrics(registry)),
-            *result_routes(backend),
-            *study_routes(backend),
+            *api,
+            Route("/api/openapi.json", lambda request: json_response(openapi(api))),
             *probe_routes(registry, partial(_healthy, backend)),
-            page_route(backend),
+            *page_routes(),
         ],
         exception_handlers={
             HTTPException: partial(_error, 500),

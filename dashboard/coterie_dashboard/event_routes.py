@@ -9,11 +9,10 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Route
 
 from coterie import limits
 from coterie.errors import InputError
-from coterie.events.json_events import event_schema, split_documents
+from coterie.events.json_events import Association, Scan, event_schema, split_documents
 from coterie.events.reasons import REASONS
 from coterie.metrics import ApiMetrics
 from coterie.registry.tokens import Grant
@@ -23,11 +22,12 @@ from coterie.state.ledger import Ledger
 from coterie_dashboard.backend import Backend
 from coterie_dashboard.bodies import json_response, read_body
 from coterie_dashboard.guard import device_token
+from coterie_dashboard.openapi import ApiRoute
 
 _MOST_LISTED = 10_000
 
 
-def event_routes(backend: Backend, metrics: ApiMetrics) -> list[Route]:
+def event_routes(backend: Backend, metrics: ApiMetrics) -> list[ApiRoute]:
     places = anyio.Semaphore(limits.POSTS_AT_ONCE)
 
     async def post_events(request: Request) -> Response:
@@ -68,8 +68,18 @@ def event_routes(backend: Backend, metrics: ApiMetrics) -> list[Route]:
         return json_response(answer, 400 if errors and not accepted else 200)
 
     return [
-        Route("/api/events", post_events, methods=["POST"]),
-        Route("/api/events/schema", lambda request: json_response(event_schema())),
+        ApiRoute(
+            "POST events",
+            post_events,
+            "Store an event, an array or JSON Lines, gzipped or not. `errors` lists refusals.",
+            query="study",
+            body=list[Scan | Association],
+        ),
+        ApiRoute(
+            "GET events/schema",
+            lambda request: json_response(event_schema()),
+            "An event's JSON Schema.",
+        ),
     ]
 
 

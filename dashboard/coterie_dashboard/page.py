@@ -1,30 +1,58 @@
-"""The web page: a study's groups and the account of its records."""
+"""The web page, and the same page as one self-contained report."""
 
-import jinja2
+import re
+from importlib.resources import files
+
+import msgspec
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
-from starlette.routing import Route
+from starlette.routing import BaseRoute, Mount, Route
+from starlette.staticfiles import StaticFiles
 
-from coterie.analysis.queries import Results
-from coterie_dashboard.backend import Backend, method_of
+from coterie.analysis.grouping import similarity
+from coterie.analysis.people import coverage, user_page
+from coterie.analysis.pictures import picture
+from coterie.analysis.profiles import Profiler
+from coterie.analysis.results import Grouping
+from coterie.analysis.subject import Subject
 
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+_STATIC = files(__package__) / "static"
+_POLICY = (
+    "default-src 'self'; img-src data:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'"
+)
 
 
-def page_route(backend: Backend) -> Route:
-    templates = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
-    template = templates.get_template("page.html")
-
+def page_routes() -> list[BaseRoute]:
     def page(request: Request) -> Response:
-        study = backend.study(request)
-        method = method_of(request, study)
-        html = template.render(
-            studies=backend.studies.all(fresh=False),
-            study=study,
-            method=method,
-            status=backend.statuses.status(study),
-            grouping=Results(backend.store, study).grouping(method),
-        )
-        return HTMLResponse(html, headers={"Content-Security-Policy": _POLICY})
+        return HTMLResponse(_text("index.html"), headers={"Content-Security-Policy": _POLICY})
 
-    return Route("/", page)
+    return [
+        Route("/", page),
+        Mount("/static", StaticFiles(packages=[(str(__package__), "static")])),
+    ]
+
+
+def report(subject: Subject, grouping: Grouping) -> str:
+    """The page with its scripts, its styles, and the answers that it would ask the API for."""
+    window, state = subject.window, subject.state
+    profiles = Profiler(window).profiles(grouping.groups)
+    answers = {
+        "groups": msgspec.structs.asdict(grouping) | {"total": len(grouping.groups)},
+        "groups/picture": picture(window, grouping.groups, *similarity(window, grouping.method)),
+        "users": user_page(state.users, state.clock, coverage(window), "", slice(100)),
+        **{f"groups/{name}/profile": profile for name, profile in profiles.items()},
+    }
+    # No text of a user's can then close the element.
+    data = msgspec.json.encode(answers).decode().replace("<", "\\u003c")
+    html = re.sub(
+        r'<link rel="stylesheet" href="static/(.*?)">',
+        lambda m: f"<style>{_text(m[1])}</style>",
+        _text("index.html"),
+    ).replace("<!-- answers -->", '<script type="application/json" id="answers">ANSWERS</script>')
+    before, _, after = html.partition("ANSWERS")
+    scripts = re.sub(r'<script src="static/(.*?)">', lambda m: f"<script>{_text(m[1])}", after)
+    return before + data + scripts
+
+
+def _text(name: str) -> str:
+    return (_STATIC / name).read_text(encoding="utf-8")

@@ -11,6 +11,8 @@ from coterie_dashboard.backend import Backend
 
 def fill_gauges(backend: Backend, gauges: StudyGauges) -> None:
     try:
+        for gauge, size in zip((gauges.used, gauges.room), backend.store.usage(), strict=True):
+            gauge.add_metric([], size)
         for study in backend.studies.all(fresh=False):
             _fill_study(backend, study, gauges)
     except UnavailableError:
@@ -31,6 +33,8 @@ def _fill_study(backend: Backend, study: Study, gauges: StudyGauges) -> None:
     if status.clock:
         gauges.clock.add_metric([name], status.clock.timestamp())
     results = Results(backend.store, study)
+    latest = results.gatherings()
+    gauges.analysed.add_metric([name], latest.time.timestamp() if latest and latest.time else 0)
     for method in study.settings.methods:
         if grouping := results.grouping(method):
             gauges.groups.add_metric([name, method], len(grouping.groups))

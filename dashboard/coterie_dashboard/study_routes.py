@@ -7,17 +7,17 @@ import msgspec
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Route
 
-from coterie.errors import InputError
+from coterie.errors import InputError, UnavailableError
 from coterie.forgetting import forget
 from coterie_dashboard.backend import Backend
 from coterie_dashboard.bodies import json_response, read_body
+from coterie_dashboard.openapi import ApiRoute
 
 Body = dict[str, Any]
 
 
-def study_routes(backend: Backend) -> list[Route]:
+def study_routes(backend: Backend) -> list[ApiRoute]:
     studies, tokens = backend.studies, backend.studies.tokens
 
     def user_in(body: Body) -> str:
@@ -25,35 +25,60 @@ def study_routes(backend: Backend) -> list[Route]:
             raise InputError('Name the user, as {"user": "u1"}.')
         return studies.secret.name_of(body["user"])
 
-    one = "/api/studies/{name}"
+    def listing(body: Body) -> object:
+        """The studies."""
+        try:
+            everything = studies.all(fresh=backend.lag() is not None)
+        except UnavailableError:
+            everything = studies.all(fresh=False)
+        return {"studies": [study.summary() for study in everything]}
+
+    def create(body: Body, name: str) -> object:
+        """Create a study from settings and, if there is one, a `roster`."""
+        return studies.create(name, body).summary()
+
+    def ensure(body: Body, name: str) -> object:
+        """Create a study, or check that it has these settings."""
+        return studies.ensure(name, body).summary()
+
+    def change(body: Body, name: str) -> object:
+        """Change a study's settings or roster."""
+        return studies.change(name, body).summary()
+
+    def delete(body: Body, name: str) -> None:
+        """Delete a study with its events and results."""
+        studies.delete(name)
+
+    def list_tokens(body: Body, name: str) -> object:
+        """The user of each device token, by id."""
+        return {"tokens": tokens.of(studies.get(name))}
+
+    def create_token(body: Body, name: str) -> object:
+        """Make a device token for the body's `user`."""
+        return tokens.create(studies.get(name), user_in(body))
+
+    def revoke_token(body: Body, name: str, id: str) -> None:
+        """Revoke a device token."""
+        tokens.revoke(studies.get(name), id)
+
+    def forget_user(body: Body, name: str) -> None:
+        """Erase the body's `user`, and keep them out."""
+        forget(backend.store, studies, name, user_in(body))
+
     return [
-        _route(
-            "GET", "/api/studies", lambda body: {"studies": [s.summary() for s in studies.all()]}
-        ),
-        _route("POST", one, lambda body, name: studies.create(name, body).summary()),
-        _route("PUT", one, lambda body, name: studies.ensure(name, body).summary()),
-        _route("PATCH", one, lambda body, name: studies.change(name, body).summary()),
-        _route("DELETE", one, lambda body, name: studies.delete(name)),
-        _route("GET", f"{one}/tokens", lambda body, name: {"tokens": tokens.of(studies.get(name))}),
-        _route(
-            "POST",
-            f"{one}/tokens",
-            lambda body, name: tokens.create(studies.get(name), user_in(body)),
-        ),
-        _route(
-            "DELETE",
-            f"{one}/tokens/{{id}}",
-            lambda body, name, id: tokens.revoke(studies.get(name), id),
-        ),
-        _route(
-            "POST",
-            f"{one}/forget",
-            lambda body, name: forget(backend.store, studies, name, user_in(body)),
-        ),
+        _route("GET studies", listing),
+        _route("POST studies/{name}", create),
+        _route("PUT studies/{name}", ensure),
+        _route("PATCH studies/{name}", change),
+        _route("DELETE studies/{name}", delete),
+        _route("GET studies/{name}/tokens", list_tokens),
+        _route("POST studies/{name}/tokens", create_token),
+        _route("DELETE studies/{name}/tokens/{id}", revoke_token),
+        _route("POST studies/{name}/forget", forget_user),
     ]
 
 
-def _route(verb: str, path: str, action: Callable[..., object]) -> Route:
+def _route(verb_and_path: str, action: Callable[..., object]) -> ApiRoute:
     """`action` is given the JSON body and the path's parameters. None is an answer of 204."""
 
     async def endpoint(request: Request) -> Response:
@@ -65,4 +90,6 @@ def _route(verb: str, path: str, action: Callable[..., object]) -> Route:
         answer = await run_in_threadpool(action, body, **request.path_params)
         return Response(status_code=204) if answer is None else json_response(answer)
 
-    return Route(path, endpoint, methods=[verb])
+    answer = None if action.__annotations__["return"] is None else Body
+    body = Body if verb_and_path.startswith("P") else None
+    return ApiRoute(verb_and_path, endpoint, str(action.__doc__), answer, body=body)

@@ -29,7 +29,8 @@ def listens(port: int) -> bool:
 
 def environment(extra: Mapping[str, str]) -> dict[str, str]:
     """This process's, with the programs that `make` has installed on the PATH."""
-    return {**os.environ, "PATH": f"{TOOLS}/conda/bin{os.pathsep}{os.environ['PATH']}", **extra}
+    path = os.pathsep.join([f"{TOOLS}/bin", f"{TOOLS}/conda/bin", os.environ["PATH"]])
+    return {**os.environ, "PATH": path, **extra}
 
 
 class Process:

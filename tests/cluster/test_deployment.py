@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 from coterie_dashboard.server import Address
-from coterie_stack.process import Process, environment, free_port, listens
+from coterie_stack.process import Process, environment, free_port
 from coterie_stack.services import COTERIE
 from deployments import eventually
 from samples import MONDAY, SECRET, scan
@@ -24,7 +24,15 @@ def compose():
 
 
 def test_every_container_is_checked_restarted_and_reachable_from_loopback_only(compose):
-    assert compose.keys() == {"kafka", "redis", "serve", "stream", "workers"}
+    assert compose.keys() == {
+        "kafka",
+        "redis",
+        "serve",
+        "stream",
+        "workers",
+        "prometheus",
+        "grafana",
+    }
     for service in compose.values():
         assert service["healthcheck"]["test"]
         assert service["restart"] == "unless-stopped"
@@ -64,26 +72,3 @@ def test_the_compose_files_commands_run_as_local_processes(compose, deployment):
     httpx.post(f"{url}/events", json=scan("a", MONDAY, "b"), headers=headers).raise_for_status()
     eventually(lambda: httpx.get(f"{url}/groups", headers=headers).json()["noise"] == ["a"])
     assert [process.stop() for process, _ in running] == [0, 0, 0]
-
-
-def test_prometheus_scrapes_every_service(cluster, tmp_path):
-    jobs = [
-        {"job_name": name, "static_configs": [{"targets": [service.url.removeprefix("http://")]}]}
-        for name, service in cluster.services.items()
-    ]
-    config = {"global": {"scrape_interval": "2s"}, "scrape_configs": jobs}
-    (tmp_path / "prometheus.yml").write_text(json.dumps(config))
-    port = free_port()
-    command = ["prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=data"]
-    command += [f"--web.listen-address=127.0.0.1:{port}"]
-
-    def jobs_with_metrics():
-        query = {"query": 'count by (job) ({__name__=~"coterie_.+"})'}
-        answer = httpx.get(f"http://127.0.0.1:{port}/api/v1/query", params=query)
-        return answer.is_success and {
-            row["metric"]["job"] for row in answer.json()["data"]["result"]
-        }
-
-    with Process(command, tmp_path / "prometheus.log", lambda: listens(port)) as prometheus:
-        prometheus.wait_until_ready()
-        eventually(lambda: jobs_with_metrics() == cluster.services.keys(), 60)

@@ -66,7 +66,17 @@ def holds(blobs, needles):
 
 
 def answers(service):
-    paths = ["status", "studies", "changes", "gatherings", "predictions", "studies/default/tokens"]
+    paths = [
+        "status",
+        "users",
+        "groups/picture",
+        "export/events.jsonl",
+        "studies",
+        "changes",
+        "gatherings",
+        "predictions",
+        "studies/default/tokens",
+    ]
     paths += [
         f"{path}?day=2026-03-0{day}"
         for path in ("groups", "predictions/scored")

@@ -36,7 +36,9 @@ def test_no_similarity_or_too_large_a_k_gives_no_groups():
     assert groups_of(spectral_clustering(cliques(3), 10, 0)) == []
 
 
-def test_one_start_from_pivots_finds_clear_clusters(monkeypatch):
+@pytest.mark.parametrize("eigenvectors_up_to", [0, 10**6], ids=["sketched", "exact"])
+def test_the_quick_ways_for_large_studies_find_clear_clusters(monkeypatch, eigenvectors_up_to):
+    monkeypatch.setattr(spectral, "_POINTS_FOR_EIGENVECTORS", eigenvectors_up_to)
     monkeypatch.setattr(spectral, "_POINTS_FOR_RESTARTS", 0)
     weights = sparse.csr_array(cliques(5, 40, 12, 3).toarray() + 0.01 * cliques(60).toarray())
     assert sorted(map(len, groups_of(spectral_clustering(weights, 4, 0)))) == [3, 5, 12, 40]

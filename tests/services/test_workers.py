@@ -58,7 +58,10 @@ class Bench:
 
     def results(self):
         results = Results(self.store, self.study)
-        history = {method: results.history(method) for method in self.study.settings.methods}
+        history = {
+            method: {day: entry.outcome for day, entry in results.history(method).items()}
+            for method in self.study.settings.methods
+        }
         present = [self.groups(method=method).groups for method in history]
         return history, present, results.predictions().predictions, results.scores()
 
@@ -89,7 +92,7 @@ def test_rolling_windows_equal_windows_made_from_nothing(store):
     fresh = Analyst(bench.study)
     window = fresh.window(state, Periods(state, bench.study.settings).ending_on(START // DAY + 15))
     expected, stored = fresh.grouping(window, "auto", []), bench.groups(date(2026, 1, 20))
-    assert (stored.first_day, stored.provisional) == (date(2026, 1, 16), False)
+    assert (stored.first_day, stored.provisional) == (date(2026, 1, 19), False)
     assert (stored.digest, member_sets(stored.groups)) == (
         expected.digest,
         member_sets(expected.groups),

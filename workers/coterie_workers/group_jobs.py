@@ -1,11 +1,16 @@
 """Groups: the canonical run of each past day whose inputs changed, and the present's."""
 
+from collections import Counter
 from collections.abc import Callable
 
 from msgspec.structs import replace
 
 from coterie.analysis.archive import Entry
+from coterie.analysis.grouping import similarity
 from coterie.analysis.lineage import identified
+from coterie.analysis.people import coverage, habits
+from coterie.analysis.pictures import picture
+from coterie.analysis.profiles import Profiler
 from coterie.analysis.results import Grouping
 from coterie.analysis.window import Window
 from coterie.settings import Method
@@ -35,16 +40,32 @@ def group_past_day(work: Pass, day: int, previous: int | None, announce: Announc
             announce(grouping)
         work.archive.put_grouping(method, day, grouping)
         outcome = digest_of([(group.id, group.members) for group in grouping.groups])
-        entries[day] = Entry(work.inputs(grouping.digest), before, outcome)
+        counts = Counter[str](change.kind for change in grouping.changes)
+        entries[day] = Entry(
+            work.inputs(grouping.digest),
+            before,
+            outcome,
+            {"groups": len(grouping.groups), **counts},
+        )
 
 
 def group_present(work: Pass, window: Window, previous: int | None) -> None:
-    known = []
+    known, profiler = [], Profiler(window)
     for method in work.study.settings.methods:
         grouping = _run(work, window, method, previous, work.state.digest)
         work.archive.put_grouping(method, None, grouping)
+        with work.metrics.job_seconds.labels("views").time():
+            groups = grouping.groups
+            drawn = picture(window, groups, *similarity(window, method)) if groups else None
+            work.archive.put_view(f"picture/{method}", drawn)
+            work.archive.put_view(
+                f"profiles/{method}", profiler.profiles(groups) if groups else None
+            )
         if method in (work.study.settings.method, "socialdbc"):
-            known += grouping.groups
+            known += [(method, group) for group in groups]
+    with work.metrics.job_seconds.labels("views").time():
+        work.archive.put_view("coverage", coverage(window))
+        work.archive.put_view("habits", habits(window) if window.names else None)
     with work.metrics.job_seconds.labels("gatherings").time():
         work.archive.put_gatherings(work.analyst.gatherings(work.state, window, known))
 

@@ -1,0 +1,42 @@
+"""How far the agents are behind Kafka, for a process that is not one of them."""
+
+import threading
+from contextlib import closing
+
+from kafka import KafkaConsumer, TopicPartition
+
+from coterie.errors import UnavailableError
+from coterie.state.layers import SHARDS
+from coterie.state.shard import shard_space
+from coterie.store import Store, transact
+from coterie_stream.offsets import stored_offset
+from coterie_transport.connection import Kafka
+
+_SECONDS = 2
+
+
+class LagWatch:
+    """Looks in the background, so that asking never waits for a Kafka that is down."""
+
+    def __init__(self, store: Store, kafka: Kafka, stop: threading.Event) -> None:
+        self.batches: int | None = None
+        threading.Thread(target=self._watch, args=(store, kafka, stop), daemon=True).start()
+
+    def _watch(self, store: Store, kafka: Kafka, stop: threading.Event) -> None:
+        partitions = [TopicPartition(kafka.batches, shard) for shard in range(SHARDS)]
+        while not stop.is_set():
+            try:
+                with (
+                    kafka.reaching(),
+                    closing(KafkaConsumer(**kafka.client_settings())) as consumer,
+                ):
+                    while not stop.is_set():
+                        ends = consumer.end_offsets(partitions, 1000 * _SECONDS)
+                        folded = (
+                            transact(store, shard_space(n), stored_offset) for n in range(SHARDS)
+                        )
+                        self.batches = max(sum(ends.values()) - sum(filter(None, folded)), 0)
+                        stop.wait(_SECONDS)
+            except UnavailableError:
+                self.batches = None
+                stop.wait(_SECONDS)
