@@ -2,12 +2,14 @@
 
 import io
 from collections.abc import Iterable
+from datetime import datetime
 from typing import TypeVar
 
 import msgspec
 import polars as pl
+from msgspec.structs import asdict, replace
 
-from coterie.analysis.results import Gatherings, Grouping, Predictions
+from coterie.analysis.results import Gatherings, Grouping, Prediction, Predictions, Result
 from coterie.analysis.scoring import SCORED, Tally, tallies
 from coterie.registry.study import Study
 from coterie.sealing import seal, unseal
@@ -35,11 +37,23 @@ class Index(msgspec.Struct):
     revision: int = 0
     present: str = ""
     """What the present's results were made from."""
-    complete: bool = False
-    """Whether the past days' predictions are up to date with it too."""
+    complete: str | None = None
+    """The state's digest, once the past days' predictions are up to date with it too."""
     history: dict[Method, dict[int, Entry]] = {}
     scored: dict[int, str] = {}
     """What each day's scored predictions were made from."""
+
+
+class _Undecoded(Result, frozen=True, kw_only=True):
+    slot_start: datetime | None
+    predictions: list[msgspec.Raw]
+
+
+class _OfUser(msgspec.Struct):
+    user: str
+
+
+_USER = msgspec.msgpack.Decoder(_OfUser)
 
 
 class Archive:
@@ -59,8 +73,14 @@ class Archive:
     def grouping(self, method: Method, day: int | None = None) -> Grouping | None:
         return self._read(_name(method, day), Grouping) if self.valid else None
 
-    def predictions(self) -> Predictions | None:
-        return self._read("predictions", Predictions) if self.valid else None
+    def predictions(self, page: slice, user: str | None) -> tuple[Predictions, int] | None:
+        """Some of them, and how many there are. Only those asked for are decoded."""
+        stored = self._read("predictions", _Undecoded) if self.valid else None
+        if stored is None:
+            return None
+        own = [raw for raw in stored.predictions if user is None or _USER.decode(raw).user == user]
+        chosen = [msgspec.msgpack.decode(raw, type=Prediction) for raw in own[page]]
+        return replace(Predictions(**asdict(stored)), predictions=chosen), len(own)
 
     def gatherings(self) -> Gatherings | None:
         return self._read("gatherings", Gatherings) if self.valid else None

@@ -64,8 +64,10 @@ class Results:
     def gatherings(self) -> Gatherings | None:
         return self._read(Archive.gatherings)
 
-    def predictions(self) -> Predictions | None:
-        return self._read(Archive.predictions)
+    def predictions(
+        self, page: slice = slice(None), user: str | None = None
+    ) -> tuple[Predictions, int] | None:
+        return self._read(lambda archive: archive.predictions(page, user))
 
     def scores(self) -> list[Score]:
         """Over the window's closed slots."""
@@ -105,8 +107,8 @@ class Results:
         """The digest of the state that all results, past and present, reflect."""
 
         def read(archive: Archive) -> str | None:
-            made = archive.predictions() if archive.index.complete else None
-            return made.digest if made and archive.index.revision == self.study.revision else None
+            current = archive.valid and archive.index.revision == self.study.revision
+            return archive.index.complete if current else None
 
         return self._read(read)
 

@@ -26,7 +26,7 @@ class Attendance:
     """Seconds into the week, which like the epoch begins on a Thursday."""
     user: Ints
     visited: Bools
-    """A column for each week."""
+    """A column for each week that has data."""
     observed: Bools
     """Whether anything is known of where the user was at that time."""
 
@@ -36,10 +36,9 @@ def attendance(
 ) -> Attendance:
     """A visit is a stay of over `min_stay` seconds in a slot; a regular has `min_visits`."""
     slots, per_week = in_slots(stays, slot), WEEK // slot
-    first_week, last_week = (int(end) // per_week for end in slots["slot"].sort()[[0, -1]])
-    slots = slots.with_columns(
-        start=pl.col("slot") % per_week, week=pl.col("slot") // per_week - first_week
-    )
+    week = (pl.col("slot") // per_week).rank("dense") - 1
+    slots = slots.with_columns(start=pl.col("slot") % per_week, week=week)
+    width = slots["week"].n_unique()
     regulars = (
         slots.filter(
             pl.col("amount") > min_stay, pl.col("place").is_in(pl.Series(places).implode())
@@ -52,7 +51,7 @@ def attendance(
     )
 
     def weeks(rows: pl.DataFrame) -> Bools:
-        table = np.zeros((regulars.height, last_week - first_week + 1), bool)
+        table = np.zeros((regulars.height, width), bool)
         table[rows["row"].to_numpy(), rows["week"].to_numpy()] = True
         return table
 

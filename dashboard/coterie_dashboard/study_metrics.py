@@ -38,8 +38,8 @@ def _fill_study(backend: Backend, study: Study, gauges: StudyGauges) -> None:
     for method in study.settings.methods:
         if grouping := results.grouping(method):
             gauges.groups.add_metric([name, method], len(grouping.groups))
-    if predictions := results.predictions():
-        gauges.predicted.add_metric([name], len(predictions.predictions))
+    if predictions := results.predictions(slice(0)):
+        gauges.predicted.add_metric([name], predictions[1])
     for score in results.scores():
         for measure in ("coverage", "top1", "top2", "top1_on_moves"):
             if (value := getattr(score, measure)) is not None:

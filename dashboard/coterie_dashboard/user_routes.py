@@ -45,23 +45,18 @@ def _person(asked: Question) -> object:
 
 def _prediction(asked: Question) -> object:
     """Where a user is now and will be next, with the study's scores."""
-    everyone = asdict(made) if (made := asked.results.predictions()) else {}
-    for own in everyone.pop("predictions", []):
-        if own.user == asked.request.path_params["id"]:
-            return asdict(own) | everyone | {"scores": asked.results.scores()}
+    made, total = asked.results.predictions(user=asked.request.path_params["id"]) or (None, 0)
+    if made and total:
+        common = asdict(made)
+        return asdict(common.pop("predictions")[0]) | common | {"scores": asked.results.scores()}
     raise HTTPException(404, "There is no prediction for this user: none of their places is known.")
 
 
 def _predictions(asked: Question) -> object:
     """Everyone's predictions at present, with the study's scores."""
-    made = asked.results.predictions()
+    made, total = asked.results.predictions(asked.page()) or (None, 0)
     found = asdict(made) if made else asked.not_yet("predictions")
-    everyone = made.predictions if made else []
-    return found | {
-        "predictions": everyone[asked.page()],
-        "total": len(everyone),
-        "scores": asked.results.scores(),
-    }
+    return found | {"total": total, "scores": asked.results.scores()}
 
 
 def _scores(asked: Question) -> object:

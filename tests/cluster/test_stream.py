@@ -9,8 +9,10 @@ from kafka import KafkaAdminClient, TopicPartition
 
 from coterie.registry.study import Study
 from coterie.state.memory import MemoryState
+from coterie_stack.process import free_port
+from coterie_stack.servers import kafka_server
 from coterie_transport.publisher import KafkaSink, Message
-from deployments import eventually, metric
+from deployments import Deployment, eventually, metric
 from samples import MONDAY, association, facts, facts_of, scan, simulated
 
 ADDRESS = "0a:1b:2c:3d:4e:5f"
@@ -133,3 +135,24 @@ def test_services_wait_for_redis_report_its_loss_and_stop_cleanly(deployment):
     deployment.redis.start()
     for service in services:
         assert service.wait_until_ready().stop() == 0
+
+
+def test_while_kafka_is_down_posts_are_refused_and_reading_goes_on(tmp_path):
+    port = free_port()
+    with kafka_server(tmp_path, port) as broker:
+        broker.wait_until_ready()
+        with Deployment(f"kafka://127.0.0.1:{port}", tmp_path) as own:
+            own.start("serve", "stream")
+
+            def post(time):
+                return httpx.post(f"{own.url}/api/events", json=scan("a", time, "b"), timeout=60)
+
+            post(1).raise_for_status()
+            eventually(lambda: received(own) == 1)
+            broker.stop()
+            refused = post(2)
+            assert (refused.status_code, refused.headers["Retry-After"]) == (503, "5")
+            assert eventually(lambda: own.get("status")["lag"] is None and own.get("studies"))
+            broker.start()
+            eventually(lambda: post(3).is_success)
+            eventually(lambda: received(own) == 2)

@@ -15,13 +15,14 @@ from coterie.registry.studies import Studies
 from coterie.settings import DAY
 from coterie.state.ingest import StoreSink
 from coterie.state.memory import MemoryState
+from coterie.state.stored import StoredState
 from coterie.store.transaction import ConflictError
 from coterie_workers.context import Pass
 from coterie_workers.refresh import refresh
 from coterie_workers.schedule import Schedule
 from coterie_workers.worker import Worker
 from measures import subject_of
-from samples import SECRET, facts, facts_of, member_sets, scan, simulated
+from samples import SECRET, association, facts, facts_of, member_sets, scan, simulated
 
 RECORDS = simulated(30, 17)
 START = RECORDS["time"][0] // DAY * DAY
@@ -63,7 +64,7 @@ class Bench:
             for method in self.study.settings.methods
         }
         present = [self.groups(method=method).groups for method in history]
-        return history, present, results.predictions().predictions, results.scores()
+        return history, present, results.predictions()[0].predictions, results.scores()
 
     def runs(self):
         return self.registry.get_sample_value("coterie_worker_job_seconds_count", {"task": "auto"})
@@ -107,6 +108,16 @@ def test_a_late_event_reruns_only_the_days_whose_window_holds_it(store):
     assert bench.work().runs() == before + 3 + 1
     changed = [bench.groups(date(2026, 1, 5 + n)).digest != old for n, old in enumerate(digests)]
     assert [n for n, differs in enumerate(changed) if differs] == [3, 4, 5]
+
+
+@pytest.mark.parametrize("window", [5, "all"])
+def test_a_stamp_of_zero_and_one_a_year_ahead_move_neither_the_clock_nor_the_groups(store, window):
+    bench = Bench(store, "s", window=window, hours="9-12").feed(RECORDS.filter(DAY_OF < 5))
+    groups, clock = member_sets(bench.groups().groups), StoredState.read(store, bench.study).clock
+    strays = [association("u01", 36_000, "x"), scan("u02", START + 300 * DAY + 36_000, "u03")]
+    StoreSink(store).write({bench.study: facts(strays)})
+    assert member_sets(bench.work().groups().groups) == groups
+    assert StoredState.read(store, bench.study).clock - clock < 60
 
 
 def test_a_group_keeps_its_id_from_day_to_day(store):

@@ -45,7 +45,7 @@ def refresh(work: Pass, announce: Announce) -> Iterator[None]:
             yield
             if time.monotonic() > deadline:
                 return
-    work.archive.index.complete = True
+    work.archive.index.complete = work.state.digest
     work.save()
 
 
@@ -65,4 +65,4 @@ def _drop_unwanted(work: Pass, days: list[int]) -> None:
     for day in archive.index.scored.keys() - {*days, work.periods.today}:
         archive.drop_scored(day)
     index = archive.index
-    index.revision, index.present, index.complete = work.study.revision, "", False
+    index.revision, index.present, index.complete = work.study.revision, "", None
