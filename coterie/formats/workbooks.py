@@ -17,12 +17,9 @@ def parquet_tables(name: str, stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes
         copy.flush()
         try:
             table = pl.scan_parquet(copy.name)
-            flat = [
-                column for column, kind in table.collect_schema().items() if not kind.is_nested()
-            ]
-            table.select(
-                _as_text(column, table.collect_schema()[column]) for column in flat
-            ).sink_csv(text)
+            kinds = table.collect_schema().items()
+            flat = (_as_text(column, kind) for column, kind in kinds if not kind.is_nested())
+            table.select(flat).sink_csv(text)
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
             raise InputError(f"it is not Parquet that can be read ({str(error)[:100]})") from None
         text.seek(0)

@@ -153,7 +153,7 @@ def changed(study: Study, changes: Mapping[str, Any], secret: Secret) -> Study:
     """With these settings and roster, which name no address and no one who is forgotten."""
     settings = study.settings.changed({key: changes[key] for key in changes.keys() - {"roster"}})
     roster = enrolled(changes["roster"], secret) if "roster" in changes else study.roster
-    gone = [erasure.key for erasure in study.erasures if (erasure.start, erasure.stop) == ALWAYS]
+    gone = [erasure.key for erasure in study.erasures if erasure.is_whole]
 
     def remembered(names: list[str]) -> pl.Series:
         return ~keys_of(pl.Series(names, dtype=pl.String)).is_in(

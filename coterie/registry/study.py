@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from coterie.localtime import ALWAYS
 from coterie.settings import Settings
 
 DEFAULT_STUDY = "default"
@@ -26,6 +27,11 @@ class Erasure(msgspec.Struct, frozen=True):
     key: int
     start: int
     stop: int
+
+    @property
+    def is_whole(self) -> bool:
+        """False for a device that was the person's only for a time."""
+        return (self.start, self.stop) == ALWAYS
 
 
 class Study(msgspec.Struct, frozen=True):

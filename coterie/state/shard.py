@@ -171,7 +171,7 @@ class Shard:
 
     def _save_users(self, users: pl.DataFrame) -> None:
         # A device that changed hands is still another's, so only whole erasures take a name away.
-        whole = [one for one in self._study.erasures if (one.start, one.stop) == ALWAYS]
+        whole = [one for one in self._study.erasures if one.is_whole]
         self._transaction.write(
             self._users_name, pack(USERS, latest_by_user(without(users, whole)))
         )
