@@ -64,11 +64,15 @@ class Secret:
         pseudonyms = [f"device-{self.keyed(_bare(address))[:8].hex()}" for address in addresses]
         return ids.replace(addresses, pl.Series(pseudonyms))
 
+    def names_of(self, ids: pl.Series) -> pl.Series:
+        """Ids as they were typed, in the spelling that stored events have."""
+        return self.pseudonymise(ids.str.strip_chars().str.normalize("NFC"))
+
     def name_of(self, user: str) -> str:
         """The id under which Coterie knows a user."""
         if not 0 < len(user.strip().encode()) <= limits.ID_BYTES:
             raise InputError(f"A user's id has 1 to {limits.ID_BYTES} bytes.")
-        return str(self.pseudonymise(pl.Series([user.strip()]).str.normalize("NFC"))[0])
+        return str(self.names_of(pl.Series([user]))[0])
 
     def keyed(self, text: str) -> bytes:
         return hmac.digest(self.text.encode(), text.encode(), "sha256")

@@ -36,9 +36,7 @@ def enrolled(rows: object, secret: Secret) -> tuple[Enrolment, ...]:
         if re.fullmatch(r"[1-9]\d{11}", row.device)
     ]
     devices, people = (
-        secret.pseudonymise(
-            pl.Series([getattr(row, name) for row in given], dtype=pl.String).str.strip_chars()
-        )
+        secret.names_of(pl.Series([getattr(row, name) for row in given], dtype=pl.String))
         for name in ("device", "participant")
     )
     roster = sorted(

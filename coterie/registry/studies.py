@@ -161,10 +161,10 @@ def changed(study: Study, changes: Mapping[str, Any], secret: Secret) -> Study:
         )
 
     if settings.users is not None:
-        users = secret.pseudonymise(pl.Series(settings.users, dtype=pl.String))
+        users = secret.names_of(pl.Series(settings.users, dtype=pl.String))
         settings = replace(settings, users=tuple(users.filter(remembered(users.to_list())).sort()))
     if settings.places is not None:
-        places = secret.pseudonymise(pl.Series(list(settings.places), dtype=pl.String))
+        places = secret.names_of(pl.Series(list(settings.places), dtype=pl.String))
         settings = replace(
             settings, places=dict(zip(places, settings.places.values(), strict=True))
         )

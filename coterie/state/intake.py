@@ -55,6 +55,6 @@ def intake(
 
 def _only_of(sender: str, rows: pl.DataFrame, study: Study, secret: Secret) -> pl.DataFrame:
     devices = [own.device for own in study.roster if own.participant == sender and not own.last_day]
-    users = secret.pseudonymise(rows["user"].str.strip_chars().str.normalize("NFC"))
+    users = secret.names_of(rows["user"])
     foreign = pl.when(~users.is_in([sender, *devices])).then(pl.lit("not_own_event"))
     return rows.with_columns(problem=pl.coalesce("problem", foreign))

@@ -133,3 +133,14 @@ def test_a_forgotten_person_stays_out_but_the_next_owner_of_their_phone_does_not
     align(store, study)
     assert StoredState.read(store, study).digest == erased.digest
     assert "bob" not in repr(studies.change("s", {"roster": ROSTER}))
+
+
+def test_a_study_names_people_and_places_as_events_do_in_either_unicode_spelling(store, studies):
+    apart, joined = "Jose\u0301", "Jos\u00e9"
+    roster = [{"device": "phone", "participant": apart}]
+    study = studies.create("s", {"roster": roster, "users": [apart], "places": {apart: "work"}})
+    assert (study.settings.users, study.settings.places) == ((joined,), {joined: "work"})
+    assert fold(store, study, [scan("phone", MONDAY)]).users["name"].to_list() == [joined]
+    forget(store, studies, "s", apart)
+    assert StoredState.read(store, studies.get("s")).days == {}
+    assert studies.get("s").roster == ()
