@@ -13,7 +13,7 @@ def forget(store: Store, studies: Studies, name: str, user: str) -> None:
     """The mark comes first, so that if this is cut short the workers finish the job.
 
     All results go, since others' groups and models were shaped by the person. The workers make
-    them again.
+    them again. Days that cannot be made again only lose the person.
     """
     study = studies.forget(name, user)
     align(store, study)

@@ -9,8 +9,10 @@ from coterie.errors import FormatVersionError
 
 T = TypeVar("T")
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 """Of stored blocks and wire batches. Anything that changes their bytes or meaning raises it."""
+# Version 1 lacks the fields for retention, and their defaults say that nothing has expired.
+_READABLE = (b"\x01", b"\x02")
 
 
 def seal(value: object) -> bytes:
@@ -19,14 +21,22 @@ def seal(value: object) -> bytes:
 
 def unseal(block: bytes, kind: type[T], limit: int | None = None) -> T:
     """Raises FormatVersionError, or ValueError if the block is damaged or over `limit` bytes."""
-    if block[:1] != bytes([FORMAT_VERSION]):
+    if block[:1] not in _READABLE:
         raise FormatVersionError(
-            f"The data is not in format {FORMAT_VERSION}, the one this release reads. "
+            f"The data is in a format that this release, of format {FORMAT_VERSION}, cannot read. "
             "Use the release that wrote it, or a later one."
         )
     try:
-        if limit and not 0 <= zstandard.frame_content_size(block[1:]) <= limit:
+        if limit and not 0 < unsealed_size(block) <= limit:
             raise ValueError("the block is too large")
         return msgspec.msgpack.decode(zstandard.decompress(block[1:]), type=kind)
     except (zstandard.ZstdError, RecursionError) as error:
         raise ValueError("the block is damaged") from error
+
+
+def unsealed_size(block: bytes) -> int:
+    """The bytes that a block says it unpacks to, or 0 if it does not say."""
+    try:
+        return max(zstandard.frame_content_size(block[1:]), 0)
+    except zstandard.ZstdError:
+        return 0

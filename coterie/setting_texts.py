@@ -37,6 +37,13 @@ def _window(text: str) -> int | str:
     return int(match[1]) if match[1] else "all"
 
 
+def _retain(text: str) -> int:
+    match = re.fullmatch(r"(\d+) ?(?:d|days?)?", text.lower())
+    if not match:
+        raise ValueError(f"retain {text!r} is not a number of days")
+    return int(match[1])
+
+
 def _hours(text: str) -> tuple[int, int]:
     match = re.fullmatch(r"(\d+)(?::00)? ?- ?(\d+)(?::00)?", text)
     if not match:
@@ -67,6 +74,7 @@ def _activities(text: str) -> Any:
 
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "window": _window,
+    "retain": _retain,
     "hours": _hours,
     "days_of_week": _days_of_week,
     "interval": _seconds,

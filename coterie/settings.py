@@ -39,6 +39,9 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     window: Annotated[
         Positive | Literal["all"], Meta(description="Days that groups cover, or 'all'.")
     ] = 28
+    retain: Annotated[
+        Positive | None, Meta(description="Days that events are kept; for ever if unset.")
+    ] = None
     hours: Annotated[tuple[int, int], Meta(description="Hours that count, as 9-18.")] = (0, 24)
     days_of_week: Annotated[
         tuple[str, ...], Meta(description="Days that count, as mon-fri or sat,sun.")

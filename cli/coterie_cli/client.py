@@ -1,8 +1,10 @@
 """A running service, reached over HTTP."""
 
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
 from typing import IO, Any
 from urllib.parse import quote
 
@@ -43,7 +45,7 @@ class Client:
     def delete(self, name: str) -> None:
         self._ask("DELETE", f"studies/{quote(name, safe='')}")
 
-    def about(self, study: str, verb: str, path: str, **body: str) -> dict[str, Any]:
+    def about(self, study: str, verb: str, path: str, **body: object) -> dict[str, Any]:
         return self._ask(verb, f"studies/{quote(study, safe='')}/{path}", json=body)
 
     def download(self, file: str, params: Mapping[str, str], out: IO[bytes]) -> None:
@@ -56,18 +58,11 @@ class Client:
         return self._ask("GET", "status", params={"study": study} if study else {})
 
     def post_events(self, study: str, lines: bytes, rejected: Mapping[str, int]) -> None:
-        """Tries again while the service is unavailable, which is harmless."""
         headers = {"Coterie-Rejected": msgspec.json.encode(rejected).decode()}
-        for attempt in range(1, _ATTEMPTS + 1):
-            try:
-                answer = self._ask(
-                    "POST", "events", params={"study": study}, content=lines, headers=headers
-                )
-                break
-            except UnavailableError:
-                if attempt == _ATTEMPTS:
-                    raise
-                time.sleep(attempt)
+        post = partial(
+            self._ask, "POST", "events", params={"study": study}, content=lines, headers=headers
+        )
+        answer = _patiently(post)
         if answer["rejected"]:
             cause = answer["errors"][0]["message"]
             raise CoterieError(f"The service refused {answer['rejected']} events: {cause}.")
@@ -107,3 +102,26 @@ class Client:
             )
             raise kind(answer.get("error", f"{self._url} answered {response.status_code}."))
         return answer
+
+
+@dataclass(frozen=True)
+class RemoteBookmarks:
+    """Has the verbs of `coterie.registry.bookmarks.Bookmarks` that replay needs."""
+
+    client: Client
+
+    def get(self, study: str, trace: str) -> int | None:
+        reached: int | None = self.client.about(study, "GET", f"bookmarks/{trace}")["reached"]
+        return reached
+
+    def put(self, study: str, trace: str, reached: int | None) -> None:
+        _patiently(partial(self.client.about, study, "PUT", f"bookmarks/{trace}", reached=reached))
+
+
+def _patiently(ask: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    """Try again while the service is unavailable. Only for what is harmless to repeat."""
+    for attempt in range(1, _ATTEMPTS):
+        with suppress(UnavailableError):
+            return ask()
+        time.sleep(attempt)
+    return ask()

@@ -60,6 +60,7 @@ def workers(every: int, **rest: Any) -> None:
 
     from coterie.metrics import WorkerMetrics, new_registry
     from coterie_dashboard.probes import probe_routes
+    from coterie_stream.barrier import KafkaBarrier
     from coterie_workers.announcing import announce
     from coterie_workers.worker import Worker
 
@@ -71,6 +72,7 @@ def workers(every: int, **rest: Any) -> None:
             WorkerMetrics(registry),
             every * 60,
             partial(announce, cluster.publisher),
+            partial(KafkaBarrier, store, cluster.kafka),
         )
         listen(Router(probe_routes(registry, lambda: worker.healthy)))
         worker.run(stop)

@@ -9,16 +9,18 @@ from coterie import limits
 from coterie.errors import InputError
 from coterie.events.json_events import to_json_lines
 from coterie.events.model import Events
+from coterie.registry.bookmarks import Bookmarks
 from coterie.registry.studies import Studies
 from coterie.registry.study import Study
 from coterie.state.facts import Facts
-from coterie_cli.client import Client
+from coterie_cli.client import Client, RemoteBookmarks
 from coterie_cli.deployment import cluster_at
 
 
 @dataclass(frozen=True)
 class Destination:
     studies: Studies | Client
+    bookmarks: Bookmarks | RemoteBookmarks
     publish: Callable[[Study, Events], None]
 
 
@@ -30,10 +32,10 @@ def open_destination(url: str, token: str | None) -> Iterator[Destination]:
             def publish(study: Study, events: Events) -> None:
                 cluster.sink.write({study: Facts.of(events, cluster.studies.secret)})
 
-            yield Destination(cluster.studies, publish)
+            yield Destination(cluster.studies, cluster.studies.bookmarks, publish)
     elif url.startswith(("http://", "https://")):
         with closing(Client(url, token)) as client:
-            yield Destination(client, partial(_post, client))
+            yield Destination(client, RemoteBookmarks(client), partial(_post, client))
     else:
         raise InputError("--to is kafka://HOST:PORT or http://HOST:PORT.")
 

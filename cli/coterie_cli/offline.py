@@ -21,7 +21,7 @@ _USERS_SHOWN = 20
     type=click.Path(dir_okay=False, path_type=Path),
     help="Write one self-contained HTML report.",
 )
-@options.settings()
+@options.settings("retain")
 @options.together(
     options.reading, options.study, options.secret_file, options.as_json, options.config
 )

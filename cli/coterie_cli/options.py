@@ -96,7 +96,7 @@ def settings(*without: str) -> Callable[[F], F]:
                 "last_day": "DATE",
             }.get(name, "X"),
             callback=_read_list if name in ("users", "places") else None,
-            help=get_args(hint)[1].description,
+            help=get_args(hint)[-1].description,
         )
         for name, hint in get_type_hints(type(defaults), include_extras=True).items()
         if name in defaults.__struct_fields__ and name not in without

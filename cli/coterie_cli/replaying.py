@@ -1,10 +1,12 @@
 """The replay command."""
 
 import math
+from functools import partial
 from typing import Any
 
 import click
 
+from coterie.errors import InputError
 from coterie_cli import options
 
 
@@ -42,10 +44,12 @@ def replay(
 ) -> None:
     """Publish traces in time order, and create their study if need be.
 
-    Exits 0 only when everything is acknowledged. Running it again is harmless.
+    Exits 0 only when everything is acknowledged. Running it again is harmless, and one that was
+    cut short goes on from where it had come to.
     """
     from coterie.formats.reading import Reading
     from coterie.formats.source import ReadOptions
+    from coterie.localtime import instant
     from coterie.registry.study import DEFAULT_STUDY
     from coterie.settings import Settings
     from coterie_cli.destinations import open_destination
@@ -66,6 +70,16 @@ def replay(
         )
         with TimedTrace.of(reading) as trace:
             reading.warn()
-            target = destination.studies.ensure(name, changes)
-            trace.publish(lambda events: destination.publish(target, events), speed)
+            target, bookmarks = destination.studies.ensure(name, changes), destination.bookmarks
+            start = bookmarks.get(name, trace.name) or trace.first_time
+            if start < target.kept_from:
+                raise InputError(
+                    f"The trace has rows from before {instant(target.kept_from):%F %R} UTC, which "
+                    f"have expired from study {name!r} under --retain. Nothing was published. "
+                    "Leave them out, or use another --study."
+                )
+            if start > trace.first_time:
+                click.echo(f"Going on from {instant(start):%F %T} UTC.", err=True)
+            send = partial(destination.publish, target)
+            trace.publish(send, speed, partial(bookmarks.put, name, trace.name), start)
     click.echo(f"Published {reading.rows - reading.bad_rows:,} rows to study {name}.", err=True)

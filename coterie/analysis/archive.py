@@ -9,8 +9,10 @@ import msgspec
 import polars as pl
 from msgspec.structs import asdict, replace
 
+from coterie.analysis.redaction import redacted
 from coterie.analysis.results import Gatherings, Grouping, Prediction, Predictions, Result
 from coterie.analysis.scoring import SCORED, Tally, tallies
+from coterie.registry.marks import remembered
 from coterie.registry.study import Study
 from coterie.sealing import seal, unseal
 from coterie.settings import Method
@@ -42,6 +44,8 @@ class Index(msgspec.Struct):
     history: dict[Method, dict[int, Entry]] = {}
     scored: dict[int, str] = {}
     """What each day's scored predictions were made from."""
+    final: int = -(2**31)
+    """Up to this day, events of the window have expired, so results cannot be made again."""
 
 
 class _Undecoded(Result, frozen=True, kw_only=True):
@@ -128,24 +132,43 @@ class Archive:
         del self.index.history[method][day]
 
     def drop_method(self, method: Method) -> None:
+        """All but its final days."""
         self.put_view(f"picture/{method}", None)
         self.put_view(f"profiles/{method}", None)
-        for day in [None, *self.index.history.pop(method)]:
-            self.put_grouping(method, day, None)
+        self.put_grouping(method, None, None)
+        for day in [day for day in self.index.history[method] if day > self.index.final]:
+            self.drop_day(method, day)
+        if not self.index.history[method]:
+            del self.index.history[method]
 
     def clear(self) -> None:
-        for method in list(self.index.history):
+        """Drop all that can be made again, and take the forgotten out of what cannot."""
+        index, study, self.valid = self.index, self._study, True
+        if index.generation != study.generation:
+            index.final = Index().final
+        for method in list(index.history):
             self.drop_method(method)
-        for day in list(self.index.scored):
-            self.drop_scored(day)
+            for day in self.days(method):
+                run = self.grouping(method, day)
+                self.put_grouping(method, day, run and redacted(run, study.erasures))
+        for day, inputs in list(index.scored.items()):
+            if day > index.final:
+                self.drop_scored(day)
+            else:
+                scored = self.scored(day)
+                self.put_scored(
+                    day, inputs, scored.filter(remembered(scored["user"], study.erasures))
+                )
         self.put_predictions(None)
         self.put_gatherings(None)
         self.put_view("coverage", None)
         self.put_view("habits", None)
-        self.index, self.valid = (
-            Index(self._study.generation, self._study.marks, self._study.revision),
-            True,
+        index.generation, index.marks, index.revision = (
+            study.generation,
+            study.marks,
+            study.revision,
         )
+        index.present, index.complete = "", None
 
     def put_index(self) -> None:
         self._write("index", self.index)

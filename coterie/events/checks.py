@@ -13,7 +13,7 @@ DURATIONS = {"duration": None, "duration_s": 1, "duration_ms": 0.001, "duration_
 _NO_VALUE = ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "-", r"\N"]
 
 
-def check(rows: pl.DataFrame, times: TimeReader, now: float) -> Events:
+def check(rows: pl.DataFrame, times: TimeReader, now: float, kept_from: int = 0) -> Events:
     """Check rows that have `line`, `scan`, and any of TEXT_FIELDS and `problem` as text.
 
     Rows of one line are one event, and are refused together. `problem` is a reason that the
@@ -31,7 +31,7 @@ def check(rows: pl.DataFrame, times: TimeReader, now: float) -> Events:
         if duration
         else times.seconds(rows["end"]),
         strength=_number(rows["rssi"]),
-    ).with_columns(reason=_reason(now))
+    ).with_columns(reason=_reason(now, kept_from))
     rejected, refused_lines = {}, []
     if rows["reason"].count():
         rows = rows.with_columns(pl.col("reason").drop_nulls().first().over("line"))
@@ -67,7 +67,7 @@ def _number(texts: pl.Series) -> pl.Series:
     return plain.cast(pl.Float64, strict=False)
 
 
-def _reason(now: float) -> pl.Expr:
+def _reason(now: float, kept_from: int) -> pl.Expr:
     start, finish = pl.col("start"), pl.col("finish")
     too_long = {name: pl.col(name).str.len_bytes() > limits.ID_BYTES for name in TEXT_FIELDS}
     # A contact span may be any length here, since it is trimmed afterwards.
@@ -75,6 +75,7 @@ def _reason(now: float) -> pl.Expr:
     ends_well = ((finish >= start) & brief).fill_null(False)
     faults = {
         "bad_time": start.is_null() | (start < 0),
+        "too_old": start < kept_from,
         "future_time": start > now + limits.CLOCK_SKEW_SECONDS,
         "bad_user": pl.col("user").is_null()
         | too_long["user"]

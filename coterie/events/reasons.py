@@ -8,6 +8,7 @@ REASONS = {
     "bad_row": "the row does not have the fields that the file's other rows have",
     "bad_time": "the time is not Unix time or a date with a time of day, from 1970 on",
     "future_time": "the time is ahead of the wall clock",
+    "too_old": "its day has expired under the study's --retain",
     "bad_user": f"the user is empty, a bare key, or longer than {limits.ID_BYTES} bytes",
     "bad_peer": f"a device's id is empty or longer than {limits.ID_BYTES} bytes",
     "bad_place": f"the place is longer than {limits.ID_BYTES} bytes",

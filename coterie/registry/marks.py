@@ -2,8 +2,11 @@
 
 import secrets
 import struct
+from collections.abc import Iterable, Sequence
 
-from coterie.ids import Secret
+import polars as pl
+
+from coterie.ids import Secret, keys_of
 from coterie.registry.study import Erasure
 
 _FIELDS = struct.Struct("<Qqq")
@@ -17,6 +20,12 @@ def new_mark(key: int, start: int, stop: int, secret: Secret) -> tuple[str, byte
 
 def read_mark(name: str, masked: bytes, secret: Secret) -> Erasure:
     return Erasure(name, *_FIELDS.unpack(_masked(masked, name, secret)))
+
+
+def remembered(names: Iterable[str], erasures: Sequence[Erasure]) -> pl.Series:
+    """For each name, whether it is not that of someone forgotten."""
+    gone = pl.Series([erasure.key for erasure in erasures if erasure.is_whole], dtype=pl.UInt64)
+    return ~keys_of(pl.Series(names, dtype=pl.String)).is_in(gone.implode())
 
 
 def _masked(plain: bytes, name: str, secret: Secret) -> bytes:

@@ -15,23 +15,26 @@ from coterie import limits
 from coterie.errors import InputError, StudyConflictError, UnknownStudyError
 from coterie.ids import Secret, keys_of
 from coterie.localtime import ALWAYS, span_of_days
+from coterie.registry.bookmarks import Bookmarks
 from coterie.registry.enrolling import enrolled
-from coterie.registry.marks import new_mark, read_mark
+from coterie.registry.marks import new_mark, read_mark, remembered
 from coterie.registry.records import Records
 from coterie.registry.study import DEFAULT_STUDY, Study
 from coterie.registry.tokens import Tokens
 from coterie.sealing import seal, unseal
+from coterie.settings import Settings
 
 # Names go into store keys and metric labels, so they are kept plain.
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
-_STUDY, _MARK, _FINGERPRINT = "study/", "mark/", "fingerprint"
+_STUDY, _MARK, _KEPT, _FINGERPRINT = "study/", "mark/", "kept/", "fingerprint"
 
 
 class Studies:
     """Raises InputError unless `secret` is the deployment's, which is the first one ever given."""
 
     def __init__(self, records: Records, secret: Secret) -> None:
-        self._records, self.secret, self.tokens = records, secret, Tokens(records)
+        self._records, self.secret = records, secret
+        self.tokens, self.bookmarks = Tokens(records), Bookmarks(records)
         self._decoded: tuple[Mapping[str, bytes] | None, dict[str, Study]] = None, {}
         self._changing = threading.RLock()
         if _FINGERPRINT not in records.read(fresh=True):
@@ -108,6 +111,7 @@ class Studies:
         with self._changing:
             study = self.get(name)
             self.tokens.revoke_all(study)
+            self.bookmarks.remove_all(name)
             emptied = Study(name, revision=study.revision, generation=study.generation + 1)
             self._save(replace(emptied, deleted=name != DEFAULT_STUDY))
             self._records.put({f"{_MARK}{name}/{mark}": None for mark in study.marks})
@@ -131,8 +135,14 @@ class Studies:
             )
             return self.change(name, {})
 
+    def keep_from(self, study: Study, time: int) -> None:
+        """From now on, earlier events are refused where they enter."""
+        if time > self.ever()[study.name].kept_from:
+            self._records.put({_kept_key(study): seal(time)})
+
     def _save(self, study: Study) -> Study:
-        record = replace(study, revision=study.revision + 1, erasures=())
+        _check_retention(study.settings)
+        record = replace(study, revision=study.revision + 1, erasures=(), kept_from=0)
         self._records.put({_STUDY + study.name: seal(record)})
         return self.ever()[study.name]
 
@@ -144,34 +154,46 @@ class Studies:
             elif key.startswith(_MARK):
                 _, name, mark = key.split("/")
                 erasures[name].append(read_mark(mark, unseal(value, bytes), self.secret))
-        return {
-            name: replace(study, erasures=tuple(erasures[name])) for name, study in studies.items()
-        }
+        for name, study in studies.items():
+            kept = records.get(_kept_key(study))
+            kept_from = unseal(kept, int) if kept else 0
+            studies[name] = replace(study, erasures=tuple(erasures[name]), kept_from=kept_from)
+        return studies
 
 
 def changed(study: Study, changes: Mapping[str, Any], secret: Secret) -> Study:
     """With these settings and roster, which name no address and no one who is forgotten."""
     settings = study.settings.changed({key: changes[key] for key in changes.keys() - {"roster"}})
     roster = enrolled(changes["roster"], secret) if "roster" in changes else study.roster
-    gone = [erasure.key for erasure in study.erasures if erasure.is_whole]
-
-    def remembered(names: list[str]) -> pl.Series:
-        return ~keys_of(pl.Series(names, dtype=pl.String)).is_in(
-            pl.Series(gone, dtype=pl.UInt64).implode()
-        )
-
     if settings.users is not None:
         users = secret.names_of(pl.Series(settings.users, dtype=pl.String))
-        settings = replace(settings, users=tuple(users.filter(remembered(users.to_list())).sort()))
+        settings = replace(
+            settings, users=tuple(users.filter(remembered(users, study.erasures)).sort())
+        )
     if settings.places is not None:
         places = secret.names_of(pl.Series(list(settings.places), dtype=pl.String))
         settings = replace(
             settings, places=dict(zip(places, settings.places.values(), strict=True))
         )
-    kept = remembered([own.participant for own in roster]) & remembered(
-        [own.device for own in roster]
-    )
+    kept = remembered([own.participant for own in roster], study.erasures)
+    kept &= remembered([own.device for own in roster], study.erasures)
     return replace(study, settings=settings, roster=tuple(compress(roster, kept)))
+
+
+def _kept_key(study: Study) -> str:
+    return f"{_KEPT}{study.name}/{study.generation}"
+
+
+def _check_retention(settings: Settings) -> None:
+    if settings.retain is None:
+        return
+    if settings.window == "all" or settings.window > settings.retain:
+        raise InputError(f"--retain must be at least the window, which is {settings.window}.")
+    if settings.min_sightings or settings.min_associations or settings.min_days:
+        raise InputError(
+            "--min-sightings, --min-associations and --min-days count the whole trace, "
+            "so they cannot go with --retain."
+        )
 
 
 def _is_untouched(study: Study) -> bool:

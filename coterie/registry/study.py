@@ -7,6 +7,7 @@ import msgspec
 
 from coterie.localtime import ALWAYS
 from coterie.settings import Settings
+from coterie.state.ledger import Ledger
 
 DEFAULT_STUDY = "default"
 
@@ -45,6 +46,10 @@ class Study(msgspec.Struct, frozen=True):
     deleted: bool = False
     erasures: tuple[Erasure, ...] = ()
     """In memory only. They are stored as keyed marks, each a record of its own."""
+    kept_from: int = 0
+    """Events before this time have expired. A record of its own too, as the workers write it."""
+    carried: Ledger = Ledger()
+    """Of a restored study: the records that it had received and not kept."""
 
     def __hash__(self) -> int:
         return hash((self.name, self.revision))
@@ -55,4 +60,9 @@ class Study(msgspec.Struct, frozen=True):
 
     def summary(self) -> dict[str, Any]:
         participants = len({enrolment.participant for enrolment in self.roster})
-        return {"name": self.name, "settings": self.settings, "enrolled": participants}
+        return {
+            "name": self.name,
+            "settings": self.settings,
+            "enrolled": participants,
+            "kept_from": self.kept_from,
+        }

@@ -70,6 +70,12 @@ def counts(sightings: pl.DataFrame, rules: Rules, roster: Roster) -> pl.DataFram
     )
 
 
+def own_end(rules: Rules) -> pl.Expr:
+    """When an association ends, unless the user's next comes sooner."""
+    end = pl.col("end")
+    return pl.when(end == NO_END).then(pl.col("time") + rules.max_silence).otherwise(end)
+
+
 def visits(associations: pl.DataFrame, rules: Rules, roster: Roster) -> pl.DataFrame:
     """Seconds in each slot, not yet summed, from settled associations in order of time.
 
@@ -77,10 +83,11 @@ def visits(associations: pl.DataFrame, rules: Rules, roster: Roster) -> pl.DataF
     the user's next.
     """
     time, end, step = pl.col("time"), pl.col("end"), rules.slot
-    own_end = pl.when(end == NO_END).then(time + rules.max_silence).otherwise(end)
     piece = pl.col("piece")
     return (
-        associations.with_columns(end=pl.min_horizontal(own_end, time.shift(-1).over("user")))
+        associations.with_columns(
+            end=pl.min_horizontal(own_end(rules), time.shift(-1).over("user"))
+        )
         .with_columns(roster.owners(associations, "user"))
         .filter(pl.col("place").is_not_null(), end > time, pl.col("user") != NOBODY)
         .with_columns(piece=pl.int_ranges(time // step * step, end, step))

@@ -36,3 +36,10 @@ def align(store: Store, study: Study) -> None:
     """Apply a deletion or a change of settings to the shards that no event has reached since."""
     for shard in range(SHARDS):
         transact(store, shard_space(shard), lambda transaction: Shard(transaction, study).align())
+
+
+def expire(store: Store, study: Study, kept_from: int) -> None:
+    """Delete the facts before this time, and what was derived from them."""
+    for shard in range(SHARDS):
+        transact(store, shard_space(shard), lambda own: Shard(own, study).keep_from(kept_from))
+    align(store, study)

@@ -46,7 +46,8 @@ def intake(
         rows = pl.concat(own)
         if sender is not None:
             rows = _only_of(sender, rows, study, studies.secret)
-        events[study] = check(rows, TimeReader(study.settings.timezone, is_file=False), time.time())
+        times = TimeReader(study.settings.timezone, is_file=False)
+        events[study] = check(rows, times, time.time(), study.kept_from)
     return Intake(
         {study: Facts.of(own, studies.secret) for study, own in events.items()},
         sorted(line for own in events.values() for line in own.refused_lines),

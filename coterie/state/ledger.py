@@ -8,6 +8,7 @@ import msgspec
 from coterie.events.reasons import REASONS
 
 SELF_SIGHTING, FORGOTTEN, CROWDED_SCAN = "self_sighting", "forgotten", "crowded_scan"
+EXPIRED, TOO_OLD = "expired", "too_old"
 
 
 class Ledger(msgspec.Struct, frozen=True, omit_defaults=True):

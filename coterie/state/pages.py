@@ -18,7 +18,7 @@ from coterie.state.layers import Layer
 from coterie.store import Transaction
 
 PAGE_ROWS = 8192
-_PAGES_AT_ONCE = 128
+PAGES_AT_ONCE = 128
 
 
 class Page(msgspec.Struct, array_like=True, frozen=True):
@@ -47,12 +47,11 @@ class Pages:
         closed = np.bincount(np.searchsorted(starts, np.atleast_1d(lasts), "right"), None, size)
         return np.flatnonzero(np.cumsum(opened - closed)).tolist()
 
-    def stretches(self) -> list[range]:
-        """All the pages, some at a time. The last come first, so that replacing moves none."""
-        firsts = range(0, len(self._index), _PAGES_AT_ONCE)
-        return [
-            range(len(self._index))[first : first + _PAGES_AT_ONCE] for first in reversed(firsts)
-        ]
+    def stretches(self, stop: int = ALWAYS[1]) -> list[list[int]]:
+        """The pages before `stop`, some at a time. The last come first, so replacing moves none."""
+        positions = self.covering(ALWAYS[0], stop - 1)
+        firsts = range(0, len(positions), PAGES_AT_ONCE)
+        return [positions[first : first + PAGES_AT_ONCE] for first in reversed(firsts)]
 
     def read(self, positions: Sequence[int]) -> pl.DataFrame:
         names = [self._name(self._index[at]) for at in positions if self._index[at].hashes]
@@ -78,6 +77,10 @@ class Pages:
                 self._write(start, rows[low:high], page)
                 for start, low, high in zip(starts, edges, edges[1:], strict=False)
             ]
+
+    def close_gaps(self) -> None:
+        """Give each empty page's stretch of time to the page before it."""
+        self._index[1:] = [page for page in self._index[1:] if page.hashes]
 
     def clear(self) -> None:
         for page in self._index:

@@ -13,7 +13,7 @@ from coterie.state.derive import Rules, negated, summed
 from coterie.state.erasure import without
 from coterie.state.facts import Facts, latest_by_user
 from coterie.state.layers import ASSOCIATIONS, COUNTS, LAYERS, SIGHTINGS, USERS, VISITS, Layer
-from coterie.state.ledger import CROWDED_SCAN, FORGOTTEN, Ledger
+from coterie.state.ledger import CROWDED_SCAN, EXPIRED, FORGOTTEN, TOO_OLD, Ledger
 from coterie.state.merging import Merge, merge, record_count
 from coterie.state.pages import Page, Pages
 from coterie.state.roster import Roster
@@ -37,9 +37,13 @@ class Head(msgspec.Struct):
     pages: dict[str, list[Page]] = {}
     ledger: Ledger = msgspec.field(default_factory=Ledger)
     longest_association: int = 0
+    kept_from: int = 0
+    """Earlier facts are refused."""
+    expiring: bool = False
+    """Whether some that it holds are earlier, and have yet to go."""
 
     def reflects(self, study: Study) -> bool:
-        return (self.generation, self.rules, self.marks) == (
+        return not self.expiring and (self.generation, self.rules, self.marks) == (
             study.generation,
             _rules(study),
             study.marks,
@@ -55,7 +59,7 @@ class Shard:
         self._transaction, self._study = transaction, study
         self._rules, self._roster = _rules(study), Roster.of(study)
         self._head_name, self._users_name = f"{study.name}/head", f"{study.name}/users"
-        block = transaction.read_one(self._head_name)
+        block = transaction.read_guard(self._head_name)
         self.head = unseal(block, Head) if block else self._new_head()
 
     def pages(self, layer: Layer) -> Pages:
@@ -63,10 +67,10 @@ class Shard:
         return Pages(self._transaction, self._study.name, layer, index)
 
     def users(self) -> pl.DataFrame:
-        return unpack(USERS, self._transaction.read([self._users_name]))
+        return unpack(USERS, [self._transaction.read_guard(self._users_name)])
 
     def align(self) -> None:
-        """Apply a deletion, an erasure, or a change of settings or roster."""
+        """Apply a deletion, an erasure, an expiry, or a change of settings or roster."""
         study, head = self._study, self.head
         if head.reflects(study) or study.revision < head.revision:
             return
@@ -75,12 +79,20 @@ class Shard:
                 self.pages(layer).clear()
             self._transaction.write(self._users_name, None)
             self.head = self._new_head()
-        else:
+        elif (head.rules, head.marks) != (self._rules, study.marks):
             if study.marks - head.marks:
                 self._erase()
             head.rules, head.marks = self._rules, study.marks
             self._derive_again()
+        if self.head.expiring:
+            self._expire()
         self._save()
+
+    def keep_from(self, time: int) -> None:
+        """Only marks the shard. Whoever aligns it next does the work, so none can be starved."""
+        if self.head.generation == self._study.generation and time > self.head.kept_from:
+            self.head.kept_from, self.head.expiring = time, True
+            self._transaction.write(self._head_name, seal(self.head))
 
     def fold(self, facts: Facts) -> None:
         """Merge the facts in, and bring counts, visits and the ledger up to date with them."""
@@ -92,10 +104,10 @@ class Shard:
             # This writer is behind the study. It keeps the facts, and leaves the rest to the next.
             head.rules, head.marks = None, head.marks & self._study.marks
         for layer, rows in ((SIGHTINGS, facts.sightings), (ASSOCIATIONS, facts.associations)):
-            kept = without(rows, erasures)
-            head.ledger += Ledger(
-                ignored={FORGOTTEN: record_count(layer, rows) - record_count(layer, kept)}
-            )
+            timely = rows.filter(pl.col("time") >= head.kept_from) if head.kept_from else rows
+            kept = without(timely, erasures)
+            arrived, in_time, left = (record_count(layer, own) for own in (rows, timely, kept))
+            head.ledger += Ledger(0, 0, {FORGOTTEN: in_time - left}, {TOO_OLD: arrived - in_time})
             if not kept.is_empty():
                 (self._fold_sightings if layer is SIGHTINGS else self._fold_associations)(kept)
         self._save_users(pl.concat([self.users(), facts.users]))
@@ -156,9 +168,38 @@ class Shard:
                     layer, layer.empty(), without(held, self._study.erasures), self._roster
                 ).rows
                 pages.replace(positions, kept)
-                gone = record_count(layer, held) - record_count(layer, kept)
-                self.head.ledger += Ledger(-gone, ignored={FORGOTTEN: gone})
+                self._write_off(layer, held, kept, FORGOTTEN)
         self._save_users(self.users())
+
+    def _expire(self) -> None:
+        """What is left is the state that the remaining facts would give by themselves."""
+        start, rules, roster = self.head.kept_from, self._rules, self._roster
+        old = pl.col("time") < start
+        sightings, associations = self.pages(SIGHTINGS), self.pages(ASSOCIATIONS)
+        for positions in sightings.stretches(start):
+            held = sightings.read(positions)
+            sightings.replace(positions, kept := held.filter(~old))
+            self._add(COUNTS, negated(derive.counts(held.filter(old), rules, roster)))
+            self._write_off(SIGHTINGS, held, kept, EXPIRED)
+        positions = associations.covering(ALWAYS[0], start - 1)
+        held = associations.read(positions)
+        earlier = held.filter(old)
+        # A stay that is still going on belongs to a day that is kept.
+        lasting = earlier.filter(pl.col("user").is_last_distinct(), derive.own_end(rules) > start)
+        associations.replace(positions, pl.concat([lasting, held.filter(~old)]))
+        before, after = (derive.visits(rows, rules, roster) for rows in (earlier, lasting))
+        self._add(VISITS, summed(VISITS, after, negated(before)))
+        self._write_off(ASSOCIATIONS, earlier, lasting, EXPIRED)
+        for layer in LAYERS:
+            self.pages(layer).close_gaps()
+        self._save_users(
+            self.users().filter(~old | pl.col("user").is_in(lasting["user"].implode()))
+        )
+        self.head.expiring = False
+
+    def _write_off(self, layer: Layer, held: pl.DataFrame, kept: pl.DataFrame, reason: str) -> None:
+        gone = record_count(layer, held) - record_count(layer, kept)
+        self.head.ledger += Ledger(-gone, ignored={reason: gone})
 
     def _derive_again(self) -> None:
         self.pages(COUNTS).clear()

@@ -1,15 +1,19 @@
 """A study's state as the store holds it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from typing import Self
 
 import polars as pl
 
+from coterie.localtime import ALWAYS
 from coterie.registry.study import Study
 from coterie.state.digest import combined
 from coterie.state.layers import LAYERS, SHARDS, USERS, Layer
 from coterie.state.ledger import Ledger
+from coterie.state.pages import PAGES_AT_ONCE
 from coterie.state.roster import Roster
 from coterie.state.shard import Head, Shard, shard_space
 from coterie.state.view import StateView
@@ -23,6 +27,8 @@ class StoredState(StateView):
     ledger: Ledger
     aligned: bool
     """False while some shard has yet to follow a change to the study."""
+    kept_from: int
+    """Every shard has let the facts before this time go."""
 
     @classmethod
     def read(cls, store: Store, study: Study) -> Self:
@@ -44,8 +50,9 @@ class StoredState(StateView):
             roster,
             store,
             study,
-            sum((head.ledger for head, _ in own), Ledger()),
+            sum((head.ledger for head, _ in own), study.carried),
             all(head.reflects(study) for head, _ in shards),
+            min(head.kept_from for head, _ in shards),
         )
 
     def reporters(self) -> pl.DataFrame:
@@ -59,6 +66,14 @@ class StoredState(StateView):
         read = partial(self._shard_rows, layer, start, stop - 1)
         parts = [transact(self.store, shard_space(shard), read) for shard in range(SHARDS)]
         return pl.concat(parts).sort("time")
+
+    def pieces(self, layer: Layer) -> Iterator[pl.DataFrame]:
+        """All the layer's rows, a bounded number at a time, in no order."""
+        for space in map(shard_space, range(SHARDS)):
+            head = transact(self.store, space, lambda own: Shard(own, self.study).head)
+            starts = [page.start for page in head.pages.get(layer.name, [])[::PAGES_AT_ONCE]]
+            for start, stop in pairwise([*starts, ALWAYS[1]]):
+                yield transact(self.store, space, partial(self._shard_rows, layer, start, stop - 1))
 
     def _shard_rows(
         self, layer: Layer, first: int, last: int, transaction: Transaction

@@ -20,6 +20,7 @@ class Transaction:
         self._space = space
         self._version: str | None = None
         self._writes: dict[str, bytes | None] = {}
+        self._guards: dict[str, bytes | None] = {}
 
     def read(self, names: Sequence[str]) -> list[bytes | None]:
         unwritten = [name for name in names if name not in self._writes]
@@ -28,6 +29,17 @@ class Transaction:
 
     def read_one(self, name: str) -> bytes | None:
         return self.read([name])[0]
+
+    def read_guard(self, name: str) -> bytes | None:
+        """Read a block. From here on, a commit that changes no guard is no conflict.
+
+        So a long job is not starved by quick ones on other blocks. The caller vouches that each
+        other block that it reads or writes changes only together with one of its guards.
+        """
+        block = self.read_one(name)
+        if name not in self._writes:
+            self._guards[name] = block
+        return block
 
     def write(self, name: str, block: bytes | None) -> None:
         self._writes[name] = block
@@ -38,13 +50,18 @@ class Transaction:
         if self._version is None:
             self._fetch([])
         assert self._version is not None
-        if not self._store.commit(self._space, self._version, self._writes):
-            raise ConflictError
+        while not self._store.commit(self._space, self._version, self._writes):
+            self._fetch([])
 
     def _fetch(self, names: Sequence[str]) -> list[bytes | None]:
         version, blocks = self._store.read(self._space, names)
         if self._version not in (None, version):
-            raise ConflictError
+            if not self._guards:
+                raise ConflictError
+            version, blocks = self._store.read(self._space, [*names, *self._guards])
+            blocks, guards = blocks[: len(names)], blocks[len(names) :]
+            if guards != list(self._guards.values()):
+                raise ConflictError
         self._version = version
         return blocks
 

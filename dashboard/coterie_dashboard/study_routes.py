@@ -65,6 +65,17 @@ def study_routes(backend: Backend) -> list[ApiRoute]:
         """Erase the body's `user`, and keep them out."""
         forget(backend.store, studies, name, user_in(body))
 
+    def get_bookmark(body: Body, name: str, trace: str) -> object:
+        """The time that an unfinished replay has `reached`, or null."""
+        return {"reached": studies.bookmarks.get(studies.get(name).name, trace)}
+
+    def put_bookmark(body: Body, name: str, trace: str) -> None:
+        """Note the time that a replay has `reached`, or null once it is finished."""
+        reached = body.get("reached")
+        if reached is not None and not (type(reached) is int and 0 <= reached < 2**33):
+            raise InputError("`reached` is a time in Unix seconds, or null.")
+        studies.bookmarks.put(studies.get(name).name, trace, reached)
+
     return [
         _route("GET studies", listing),
         _route("POST studies/{name}", create),
@@ -75,6 +86,8 @@ def study_routes(backend: Backend) -> list[ApiRoute]:
         _route("POST studies/{name}/tokens", create_token),
         _route("DELETE studies/{name}/tokens/{id}", revoke_token),
         _route("POST studies/{name}/forget", forget_user),
+        _route("GET studies/{name}/bookmarks/{trace}", get_bookmark),
+        _route("PUT studies/{name}/bookmarks/{trace}", put_bookmark),
     ]
 
 

@@ -1,6 +1,7 @@
 """A trace that has been read to its end, and can be published in order of time."""
 
 import tempfile
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -8,12 +9,15 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Self
 
+import polars as pl
 from tqdm import tqdm
 
 from coterie.events.model import Events
+from coterie.localtime import ALWAYS
 from coterie_replay.ordering import TimeOrder
 from coterie_replay.pacing import paced
 
+_BOOKMARK_SECONDS = 2
 # Without a terminal the bar would only clutter a log.
 _progress = partial(tqdm, unit=" records", unit_scale=True, disable=None)
 
@@ -22,26 +26,55 @@ _progress = partial(tqdm, unit=" records", unit_scale=True, disable=None)
 class TimedTrace:
     order: TimeOrder
     rejected: dict[str, int]
+    name: str
+    """The same for the same records, whatever their order."""
+    first_time: int
 
     @classmethod
     @contextmanager
     def of(cls, trace: Iterable[Events]) -> Iterator[Self]:
         """Read everything first, so that a bad file fails before anything is published."""
         rejected: Counter[str] = Counter()
+        hashed, first_time = 0, ALWAYS[1]
         with tempfile.TemporaryFile() as scratch:
             order = TimeOrder(scratch)
             with _progress(desc="Reading", leave=False) as bar:
                 for events in trace:
-                    order.add(events.records)
+                    order.add(records := events.records)
                     rejected.update(events.rejected)
-                    bar.update(events.records.height)
-            yield cls(order, dict(rejected))
+                    hashed += int(records.hash_rows().to_numpy().sum())
+                    first_time = int(records["time"].to_numpy().min(initial=first_time))
+                    bar.update(records.height)
+            yield cls(order, dict(rejected), f"{order.size}-{hashed % 2**64:x}", first_time)
 
-    def publish(self, send: Callable[[Events], None], speed: float | None) -> None:
-        """At `speed` times real time, or at full speed if None. `send` must wait for the broker."""
-        chunks, rejected = self.order.chunks(), self.rejected
+    def publish(
+        self,
+        send: Callable[[Events], None],
+        speed: float | None,
+        bookmark: Callable[[int | None], None],
+        start: int,
+    ) -> None:
+        """From `start` on, at `speed` times real time, or at full speed if None.
+
+        `send` must wait for the broker. `bookmark` is told now and then of a time to start from
+        if this is cut short, and of None at the end.
+        """
+        rejected = self.rejected if start <= self.first_time else {}
         with _progress(desc="Publishing", total=self.order.size) as bar:
-            for records in paced(chunks, speed) if speed else chunks:
+
+            def chunks() -> Iterator[pl.DataFrame]:
+                for records in self.order.chunks():
+                    bar.update(done := int(records["time"].search_sorted(start, "left")))
+                    if done < records.height:
+                        yield records[done:]
+
+            bookmark(start)
+            marked_at = time.monotonic()
+            for records in paced(chunks(), speed) if speed else chunks():
                 send(Events(records, rejected))
                 rejected = {}
                 bar.update(records.height)
+                if time.monotonic() - marked_at > _BOOKMARK_SECONDS:
+                    bookmark(records["time"][-1])
+                    marked_at = time.monotonic()
+        bookmark(None)

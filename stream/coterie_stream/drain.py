@@ -9,8 +9,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
-from aiokafka.errors import CommitFailedError, IllegalStateError
+from aiokafka import AIOKafkaConsumer, ConsumerRecord
+from aiokafka.errors import (
+    CommitFailedError,
+    IllegalStateError,
+    NoOffsetForPartitionError,
+    OffsetOutOfRangeError,
+)
 
 from coterie.metrics import StreamMetrics
 from coterie.state.intake import intake
@@ -20,6 +25,7 @@ from coterie_transport.cluster import Cluster
 from coterie_transport.connection import HEARTBEAT_SECONDS, SESSION_SECONDS
 
 _MESSAGES_AT_ONCE = 50_000
+_NEW_PARTITIONS_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -35,33 +41,36 @@ class Drain:
             kafka.events,
             **kafka.security.client_settings(),
             bootstrap_servers=list(kafka.servers),
-            group_id=f"{kafka.prefix}-drain",
-            auto_offset_reset="earliest",
+            group_id=kafka.drain_group,
+            # Left to itself, it would skip in silence what Kafka has dropped.
+            auto_offset_reset="none",
             enable_auto_commit=False,
             isolation_level="read_committed",
+            metadata_max_age_ms=_NEW_PARTITIONS_SECONDS * 1000,
             session_timeout_ms=SESSION_SECONDS * 1000,
             heartbeat_interval_ms=HEARTBEAT_SECONDS * 1000,
         ) as consumer:
             while not stopping.is_set():
-                fetched = await consumer.getmany(timeout_ms=250, max_records=_MESSAGES_AT_ONCE)
-                if not fetched:
-                    continue
-                for partition, records in fetched.items():
-                    await self._check_none_lost(consumer, partition, records[0].offset)
-                await asyncio.to_thread(self._repack, [r for own in fetched.values() for r in own])
+                if records := await self._fetch(consumer):
+                    await asyncio.to_thread(self._repack, records)
+                # Also with nothing new, since a producer's transactions end in unseen markers.
                 # After a rebalance the next owner reads these again, and they count as duplicates.
                 with suppress(CommitFailedError, IllegalStateError):
-                    await consumer.commit({at: own[-1].offset + 1 for at, own in fetched.items()})
+                    await consumer.commit()
 
-    async def _check_none_lost(
-        self, consumer: AIOKafkaConsumer, partition: TopicPartition, first: int
-    ) -> None:
-        committed = await consumer.committed(partition)
-        # A gap alone proves nothing: a producer's transactions leave them too.
-        if committed not in (None, first) and not self.accept_loss:
-            earliest = await consumer.beginning_offsets([partition])
-            if committed < earliest[partition]:
-                raise LostMessagesError(partition.topic, partition.partition, committed)
+    async def _fetch(self, consumer: AIOKafkaConsumer) -> list[ConsumerRecord]:
+        try:
+            fetched = await consumer.getmany(timeout_ms=1000, max_records=_MESSAGES_AT_ONCE)
+        except NoOffsetForPartitionError as error:
+            await consumer.seek_to_beginning(*error.args)
+        except OffsetOutOfRangeError as error:
+            [(partition, offset)] = error.args[0].items()
+            if not self.accept_loss:
+                raise LostMessagesError(partition.topic, partition.partition, offset) from None
+            await consumer.seek_to_beginning(partition)
+        else:
+            return [record for own in fetched.values() for record in own]
+        return []
 
     def _repack(self, records: Sequence[ConsumerRecord]) -> None:
         documents = enumerate(record.value or b"" for record in records)

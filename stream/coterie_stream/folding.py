@@ -1,12 +1,14 @@
 """Folds a partition's batches into its shard, in one commit with the offset."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+from coterie import limits
 from coterie.metrics import StreamMetrics
 from coterie.registry.study import DEFAULT_STUDY, Study
+from coterie.sealing import unsealed_size
 from coterie.state.batch import Batch, decode, facts_in
 from coterie.state.facts import Facts
 from coterie.state.ledger import Ledger
@@ -60,12 +62,13 @@ class Folder:
         """Messages that the store already has are skipped, so redelivery counts nothing twice."""
         studies = self.cluster.studies.ever()
         for shard, messages in by_shard.items():
-            with self.metrics.fold_seconds.time():
-                work = partial(self._fold_shard, shard, messages, studies)
-                offset, folded = transact(self.store, shard_space(shard), work)
-            if shard in self.positions:
-                self.positions[shard] = offset
-            self.metrics.batches.inc(folded)
+            for run in _bounded(messages):
+                with self.metrics.fold_seconds.time():
+                    work = partial(self._fold_shard, shard, run, studies)
+                    offset, folded = transact(self.store, shard_space(shard), work)
+                if shard in self.positions:
+                    self.positions[shard] = offset
+                self.metrics.batches.inc(folded)
 
     def _fold_shard(
         self, shard: int, messages: Messages, studies: Mapping[str, Study], transaction: Transaction
@@ -83,23 +86,12 @@ class Folder:
                 continue
             position += 1
             batch = decode(value, shard)
-            study = studies.get(batch.study) if batch else None
-            if batch and study and batch.generation < study.generation:
-                continue
-            if (
-                batch
-                and study
-                and not study.deleted
-                and batch.fingerprint == self.cluster.sink.fingerprint
-            ):
+            study, reason = verdict(batch, studies, self.cluster.sink.fingerprint)
+            if reason:
+                letters.append(DeadLetter(reason, self.cluster.kafka.batches, shard, offset))
+                refused[study] += Ledger(rejected={reason: batch.record_count() if batch else 1})
+            elif batch and batch.generation == study.generation:
                 batches[study].append(batch)
-                continue
-            if study is None or study.deleted:
-                reason, study = "unknown_study" if batch else "bad_batch", studies[DEFAULT_STUDY]
-            else:
-                reason = "wrong_secret"
-            letters.append(DeadLetter(reason, self.cluster.kafka.batches, shard, offset))
-            refused[study] += Ledger(rejected={reason: batch.record_count() if batch else 1})
         for study, own in batches.items():
             Shard(transaction, study).fold(facts_in(own))
         for study, ledger in refused.items():
@@ -108,3 +100,29 @@ class Folder:
         if position > first:
             store_offset(transaction, position)
         return position, position - first
+
+
+def verdict(
+    batch: Batch | None, studies: Mapping[str, Study], fingerprint: str
+) -> tuple[Study, str | None]:
+    """The study that answers for a batch, and the reason if it is refused.
+
+    One that was published before its study's deletion is not refused, only out of date.
+    """
+    study = studies.get(batch.study) if batch else None
+    if batch and study and batch.generation < study.generation:
+        return study, None
+    if not batch or not study or study.deleted or batch.generation > study.generation:
+        return studies[DEFAULT_STUDY], "unknown_study" if batch else "bad_batch"
+    return study, None if batch.fingerprint == fingerprint else "wrong_secret"
+
+
+def _bounded(messages: Messages) -> Iterator[Messages]:
+    """In runs that are small once unpacked, so that a long backlog takes no more memory."""
+    first = size = 0
+    for at, (_, value) in enumerate(messages):
+        if size >= limits.BATCH_BYTES:
+            yield messages[first:at]
+            first, size = at, 0
+        size += unsealed_size(value)
+    yield messages[first:]

@@ -7,9 +7,8 @@ from kafka import KafkaConsumer, TopicPartition
 
 from coterie.errors import UnavailableError
 from coterie.state.layers import SHARDS
-from coterie.state.shard import shard_space
-from coterie.store import Store, transact
-from coterie_stream.offsets import stored_offset
+from coterie.store import Store
+from coterie_stream.offsets import stored_offsets
 from coterie_transport.connection import Kafka
 
 _SECONDS = 2
@@ -32,10 +31,7 @@ class LagWatch:
                 ):
                     while not stop.is_set():
                         ends = consumer.end_offsets(partitions, 1000 * _SECONDS)
-                        folded = (
-                            transact(store, shard_space(n), stored_offset) for n in range(SHARDS)
-                        )
-                        self.batches = max(sum(ends.values()) - sum(filter(None, folded)), 0)
+                        self.batches = max(sum(ends.values()) - sum(stored_offsets(store)), 0)
                         stop.wait(_SECONDS)
             except UnavailableError:
                 self.batches = None

@@ -4,7 +4,9 @@ import logging
 
 from coterie.errors import CoterieError
 from coterie.sealing import seal, unseal
-from coterie.store import Transaction
+from coterie.state.layers import SHARDS
+from coterie.state.shard import shard_space
+from coterie.store import Store, Transaction, transact
 
 _log = logging.getLogger(__name__)
 
@@ -27,8 +29,12 @@ class RolledBackError(CoterieError):
 
 def stored_offset(transaction: Transaction) -> int | None:
     """The offset of the next batch to fold."""
-    block = transaction.read_one("offset")
+    block = transaction.read_guard("offset")
     return unseal(block, int) if block else None
+
+
+def stored_offsets(store: Store) -> list[int]:
+    return [transact(store, shard_space(shard), stored_offset) or 0 for shard in range(SHARDS)]
 
 
 def store_offset(transaction: Transaction, offset: int) -> None:

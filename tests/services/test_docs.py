@@ -10,7 +10,7 @@ import pytest
 
 from coterie.metrics import ApiMetrics, StreamMetrics, StudyGauges, WorkerMetrics, new_registry
 from coterie.settings import Settings
-from coterie_cli.offline import analyze
+from coterie_cli.operate import create
 from coterie_stack.services import COTERIE
 
 ROOT = Path(__file__).parents[2]
@@ -37,7 +37,7 @@ def test_the_commands_for_the_public_traces(data):
 
 
 def settings_rows():
-    for option in analyze.params:
+    for option in create.params:
         if option.name in Settings.__struct_fields__:
             default = getattr(Settings(), option.name)
             shown = (

@@ -1,4 +1,3 @@
-import threading
 from datetime import date
 
 import polars as pl
@@ -9,9 +8,6 @@ from coterie.analysis.period import Periods
 from coterie.analysis.queries import Results
 from coterie.analysis.scoring import scores, tallies
 from coterie.evaluation.prediction import predict_trace
-from coterie.metrics import WorkerMetrics, new_registry
-from coterie.registry.records import StoredRecords
-from coterie.registry.studies import Studies
 from coterie.settings import DAY
 from coterie.state.ingest import StoreSink
 from coterie.state.memory import MemoryState
@@ -22,65 +18,25 @@ from coterie_workers.refresh import refresh
 from coterie_workers.schedule import Schedule
 from coterie_workers.worker import Worker
 from measures import subject_of
-from samples import SECRET, association, facts, facts_of, member_sets, scan, simulated
+from samples import association, facts, facts_of, member_sets, scan, simulated
+from workbench import Workbench
 
 RECORDS = simulated(30, 17)
 START = RECORDS["time"][0] // DAY * DAY
 DAY_OF = (pl.col("time") - START) // DAY
 
 
-class Bench:
-    def __init__(self, store, name, **settings):
-        self.store, self.studies, self.registry = (
-            store,
-            Studies(StoredRecords(store), SECRET),
-            new_registry(),
-        )
-        self.study = self.studies.create(name, settings)
-        self.metrics = WorkerMetrics(self.registry)
-        self.worker = Worker(store, self.studies, self.metrics)
-
-    def feed(self, records):
-        StoreSink(self.store).write({self.study: facts_of(records)})
-        return self.work()
-
-    def work(self):
-        # The second round finds the data quiet.
-        for _ in range(2):
-            self.worker.round(threading.Event())
-        while not Results(self.store, self.study).up_to_date_with() and self.studies.find(
-            self.study.name
-        ):
-            self.worker.round(threading.Event())
-        return self
-
-    def groups(self, day=None, method="auto"):
-        return Results(self.store, self.study).grouping(method, day)
-
-    def results(self):
-        results = Results(self.store, self.study)
-        history = {
-            method: {day: entry.outcome for day, entry in results.history(method).items()}
-            for method in self.study.settings.methods
-        }
-        present = [self.groups(method=method).groups for method in history]
-        return history, present, results.predictions()[0].predictions, results.scores()
-
-    def runs(self):
-        return self.registry.get_sample_value("coterie_worker_job_seconds_count", {"task": "auto"})
-
-
 def test_a_crawl_a_rush_and_late_arrivals_end_in_the_same_results(store):
-    rush = Bench(store, "rush", window=15, hours="9-13").feed(RECORDS).results()
+    rush = Workbench(store, "rush", window=15, hours="9-13").feed(RECORDS).results()
     assert len(rush[0]["auto"]) == 16
     assert all(rush[1])
     assert len(rush[2]) == 30
-    crawl = Bench(store, "crawl", window=15, hours="9-13")
+    crawl = Workbench(store, "crawl", window=15, hours="9-13")
     for chunk in RECORDS.iter_slices(RECORDS.height // 7):
         crawl.feed(chunk)
     assert crawl.results() == rush
     late, straggler = (
-        Bench(store, "late", window=15, hours="9-13"),
+        Workbench(store, "late", window=15, hours="9-13"),
         (pl.col("user") == "u07") | (DAY_OF == 2),
     )
     assert late.feed(RECORDS.filter(~straggler)).results() != rush
@@ -88,7 +44,7 @@ def test_a_crawl_a_rush_and_late_arrivals_end_in_the_same_results(store):
 
 
 def test_rolling_windows_equal_windows_made_from_nothing(store):
-    bench = Bench(store, "s", window=5, hours="9-18", days_of_week="mon-thu").feed(RECORDS)
+    bench = Workbench(store, "s", window=5, hours="9-18", days_of_week="mon-thu").feed(RECORDS)
     state = MemoryState.of([facts_of(RECORDS)], bench.study)
     fresh = Analyst(bench.study)
     window = fresh.window(state, Periods(state, bench.study.settings).ending_on(START // DAY + 15))
@@ -101,7 +57,7 @@ def test_rolling_windows_equal_windows_made_from_nothing(store):
 
 
 def test_a_late_event_reruns_only_the_days_whose_window_holds_it(store):
-    bench = Bench(store, "s", window=3, hours="0-1").feed(RECORDS)
+    bench = Workbench(store, "s", window=3, hours="0-1").feed(RECORDS)
     before, digests = bench.runs(), [bench.groups(date(2026, 1, n)).digest for n in range(5, 15)]
     assert bench.work().runs() == before
     StoreSink(store).write({bench.study: facts([scan("u01", START + 3 * DAY + 7, "u02")])})
@@ -112,7 +68,7 @@ def test_a_late_event_reruns_only_the_days_whose_window_holds_it(store):
 
 @pytest.mark.parametrize("window", [5, "all"])
 def test_a_stamp_of_zero_and_one_a_year_ahead_move_neither_the_clock_nor_the_groups(store, window):
-    bench = Bench(store, "s", window=window, hours="9-12").feed(RECORDS.filter(DAY_OF < 5))
+    bench = Workbench(store, "s", window=window, hours="9-12").feed(RECORDS.filter(DAY_OF < 5))
     groups, clock = member_sets(bench.groups().groups), StoredState.read(store, bench.study).clock
     strays = [association("u01", 36_000, "x"), scan("u02", START + 300 * DAY + 36_000, "u03")]
     StoreSink(store).write({bench.study: facts(strays)})
@@ -121,14 +77,14 @@ def test_a_stamp_of_zero_and_one_a_year_ahead_move_neither_the_clock_nor_the_gro
 
 
 def test_a_group_keeps_its_id_from_day_to_day(store):
-    bench = Bench(store, "s").feed(RECORDS.filter(DAY_OF < 9))
+    bench = Workbench(store, "s").feed(RECORDS.filter(DAY_OF < 9))
     assert [g.id for g in bench.groups(date(2026, 1, 9)).groups] == [
         g.id for g in bench.groups().groups
     ]
 
 
 def test_a_stale_pass_cannot_overwrite_a_newer_one(store):
-    bench = Bench(store, "s")
+    bench = Workbench(store, "s")
     StoreSink(store).write({bench.study: facts_of(RECORDS.filter(DAY_OF < 2))})
     stale = Pass(store, Analyst(bench.study), bench.metrics)
     newer = bench.feed(RECORDS.filter(DAY_OF < 4)).results()
@@ -138,7 +94,7 @@ def test_a_stale_pass_cannot_overwrite_a_newer_one(store):
 
 
 def test_deleting_a_study_erases_its_results(store):
-    bench = Bench(store, "s").feed(RECORDS.filter(DAY_OF < 3))
+    bench = Workbench(store, "s").feed(RECORDS.filter(DAY_OF < 3))
     bench.studies.delete("s")
     bench.work()
     left = store._db.execute("SELECT name FROM blocks WHERE space = 'results-s'").fetchall()
@@ -157,7 +113,7 @@ def test_a_pass_is_due_by_event_time_or_when_the_data_goes_quiet():
 
 def test_live_scores_equal_the_offline_ones_even_across_a_restart(store):
     records, monday_noon = RECORDS.filter(DAY_OF < 8), START + 7 * DAY + 12 * 3600
-    bench = Bench(store, "s", hours="9-18").feed(records.filter(pl.col("time") < monday_noon))
+    bench = Workbench(store, "s", hours="9-18").feed(records.filter(pl.col("time") < monday_noon))
     so_far = Results(store, bench.study).scored(date(2026, 1, 12))
     assert so_far["slot_start"].max() == monday_noon - 3600
     assert (so_far["cut_off"] == so_far["slot_start"] + (1 - so_far["lead"]) * 1800).all()
@@ -168,7 +124,7 @@ def test_live_scores_equal_the_offline_ones_even_across_a_restart(store):
 
 
 def test_gatherings_name_the_place_and_the_known_group(store):
-    bench = Bench(store, "s").feed(
+    bench = Workbench(store, "s").feed(
         RECORDS.filter(pl.col("time") < START + 4 * DAY + 9 * 3600 + 3300)
     )
     known = {group.id: set(group.members) for group in bench.groups().groups}

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from kafka import KafkaAdminClient
 from kafka.errors import KafkaError
 
 from coterie.errors import InputError, UnavailableError
@@ -55,6 +56,16 @@ class Kafka:
     def registry(self) -> str:
         """Compacted, so that settings, rosters, tokens and erasure marks outlive the store."""
         return f"{self.prefix}.registry"
+
+    @property
+    def drain_group(self) -> str:
+        """The consumer group that reads the public topic."""
+        return f"{self.prefix}-drain"
+
+    @contextmanager
+    def admin(self) -> Iterator[KafkaAdminClient]:
+        with self.reaching(), closing(KafkaAdminClient(**self.client_settings())) as admin:
+            yield admin
 
     def client_settings(self) -> dict[str, Any]:
         """For every kafka-python client."""

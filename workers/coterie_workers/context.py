@@ -43,7 +43,8 @@ class Pass:
         return grouping.groups if grouping else []
 
     def outcome(self, method: Method, day: int | None) -> str:
-        return "" if day is None else self.archive.index.history[method][day].outcome
+        entry = None if day is None else self.archive.index.history[method].get(day)
+        return entry.outcome if entry else ""
 
     def inputs(self, *digests: str) -> str:
         selection = self.analyst.selector.select(self.state)

@@ -19,8 +19,12 @@ def needed(work: Pass) -> bool:
 
 def refresh(work: Pass, announce: Announce) -> Iterator[None]:
     """Yield after each save, where the pass may be left."""
-    days = [] if work.study.deleted else work.periods.closed_days()
-    chain = list(zip(days, [None, *days], strict=False))
+    if not work.archive.valid:
+        work.archive.clear()
+    final, history = work.archive.index.final, work.archive.index.history
+    days = [] if work.study.deleted else [day for day in work.periods.closed_days() if day > final]
+    last_final = max((day for own in history.values() for day in own if day <= final), default=None)
+    chain = list(zip(days, [last_final, *days], strict=False))
     if work.archive.index.present != _inputs(work):
         _drop_unwanted(work, days)
         for day, previous in chain:
@@ -29,7 +33,7 @@ def refresh(work: Pass, announce: Announce) -> Iterator[None]:
                 work.save()
                 yield
         if not work.study.deleted:
-            window, yesterday = work.window(work.periods.current()), days[-1] if days else None
+            window, yesterday = work.window(work.periods.current()), [last_final, *days][-1]
             group_present(work, window, yesterday)
             work.save()
             yield
@@ -54,15 +58,14 @@ def _inputs(work: Pass) -> str:
 
 
 def _drop_unwanted(work: Pass, days: list[int]) -> None:
-    archive, methods = work.archive, work.study.settings.methods
-    if not archive.valid:
-        archive.clear()
-    for method in archive.index.history.keys() - methods:
+    archive, index, methods = work.archive, work.archive.index, work.study.settings.methods
+    for method in index.history.keys() - methods:
         archive.drop_method(method)
     for method in methods:
-        for day in archive.index.history.setdefault(method, {}).keys() - days:
-            archive.drop_day(method, day)
-    for day in archive.index.scored.keys() - {*days, work.periods.today}:
-        archive.drop_scored(day)
-    index = archive.index
+        for day in index.history.setdefault(method, {}).keys() - days:
+            if day > index.final:
+                archive.drop_day(method, day)
+    for day in index.scored.keys() - {*days, work.periods.today}:
+        if day > index.final:
+            archive.drop_scored(day)
     index.revision, index.present, index.complete = work.study.revision, "", None

@@ -3,24 +3,41 @@
 import logging
 import threading
 import time
-from uuid import uuid4
+from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from coterie.analysis.analyst import Analyst
+from coterie.analysis.archive import Archive
 from coterie.analysis.rolling import StaleStateError
 from coterie.errors import CoterieError, UnavailableError
 from coterie.metrics import WorkerMetrics
 from coterie.registry.studies import Studies
 from coterie.registry.study import Study
+from coterie.state.layers import SHARDS
+from coterie.state.shard import shard_space
 from coterie.store import Store
 from coterie.store.transaction import ConflictError
 from coterie_workers.context import Pass
+from coterie_workers.expiry import Barrier, Expiry, no_backlog
 from coterie_workers.group_jobs import Announce
+from coterie_workers.lease import leased
 from coterie_workers.refresh import needed, refresh
 from coterie_workers.schedule import Schedule
 
 _ROUND_SECONDS = 1.0
-_LEASE_SECONDS = 30
 _log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Desk:
+    """What a worker keeps of a study between rounds."""
+
+    analyst: Analyst
+    schedule: Schedule
+    expiry: Expiry
+    idle_at: object = None
+    """The versions of the store at which there was nothing to do."""
 
 
 class Worker:
@@ -31,11 +48,12 @@ class Worker:
         metrics: WorkerMetrics,
         every: int = 900,
         announce: Announce = lambda grouping: None,
+        barrier: Barrier = no_backlog,
     ) -> None:
         self._store, self._studies, self._metrics, self._every = store, studies, metrics, every
-        self._announce = announce
-        self._holder = uuid4().hex
-        self._working: dict[str, tuple[Analyst, Schedule]] = {}
+        self._announce, self._barrier = announce, barrier
+        self._desks: dict[str, _Desk] = {}
+        self._errors: dict[str, str] = {}
         self.healthy = True
 
     def run(self, stop: threading.Event) -> None:
@@ -46,8 +64,9 @@ class Worker:
     def round(self, stop: threading.Event) -> None:
         """Look at each study once. One that fails does not hold up the others."""
         try:
+            versions = [self._store.read(shard_space(shard), [])[0] for shard in range(SHARDS)]
             for study in self._studies.ever(fresh=False).values():
-                self._attempt(study, stop)
+                self._attempt(study, versions, stop)
         except UnavailableError as error:
             if self.healthy:
                 _log.warning("%s Waiting for it.", error)
@@ -55,36 +74,46 @@ class Worker:
         else:
             self.healthy = True
 
-    def _attempt(self, study: Study, stop: threading.Event) -> None:
+    def _attempt(self, study: Study, versions: list[str], stop: threading.Event) -> None:
         try:
-            self._visit(study, stop)
+            self._visit(study, versions, stop)
+            self._errors.pop(study.name, None)
         except (ConflictError, StaleStateError):
             _log.debug("Study %s changed during a pass; the next round starts over.", study.name)
         except UnavailableError:
             raise
         except Exception as error:
             self._metrics.failures.labels(study.name).inc()
-            expected = isinstance(error, CoterieError)
-            _log.error("Study %s failed: %s", study.name, error, exc_info=not expected)
-            del self._working[study.name]
+            if self._errors.get(study.name) != repr(error):
+                expected = isinstance(error, CoterieError)
+                _log.error("Study %s failed: %s", study.name, error, exc_info=not expected)
+            self._errors[study.name] = repr(error)
+            self._desks.pop(study.name, None)
 
-    def _visit(self, study: Study, stop: threading.Event) -> None:
-        if study.name not in self._working or self._working[study.name][0].study != study:
-            self._working[study.name] = Analyst(study), Schedule(self._every)
-        analyst, schedule = self._working[study.name]
-        work = Pass(self._store, analyst, self._metrics)
+    def _visit(self, study: Study, versions: list[str], stop: threading.Event) -> None:
+        desk = self._desk(study)
+        seen = versions, self._store.read(Archive.space(study), [])[0]
+        if seen == desk.idle_at:
+            return
+        desk.expiry.look()
+        work = Pass(self._store, desk.analyst, self._metrics)
         state = work.state
-        if not needed(work) or not schedule.due(state.digest, state.clock, time.monotonic()):
-            return
-        if stop.is_set() or not self._lease(study, _LEASE_SECONDS):
-            return
-        try:
-            for _ in refresh(work, self._announce):
-                if stop.is_set() or not self._lease(study, _LEASE_SECONDS):
-                    return
-        finally:
-            self._lease(study, 0)
-        self._metrics.last_success.labels(study.name).set_to_current_time()
+        if not needed(work):
+            # A replay's bookmark, which holds expiry back, moves with no write to the store.
+            desk.idle_at = None if study.settings.retain else seen
+        elif not stop.is_set() and desk.schedule.due(state.digest, state.clock, time.monotonic()):
+            self._refresh(work, stop)
+        desk.expiry.act(work, finished=not needed(work))
 
-    def _lease(self, study: Study, seconds: float) -> bool:
-        return self._store.lease(f"analysis-{study.name}", self._holder, seconds)
+    def _refresh(self, work: Pass, stop: threading.Event) -> None:
+        with leased(self._store, f"analysis-{work.study.name}") as ours:
+            if ours and not any(stop.is_set() for _ in refresh(work, self._announce)):
+                self._metrics.last_success.labels(work.study.name).set_to_current_time()
+
+    def _desk(self, study: Study) -> _Desk:
+        # Expiry alone must not cost the analyst its running sums.
+        study = replace(study, kept_from=0)
+        if study.name not in self._desks or self._desks[study.name].analyst.study != study:
+            expiry = Expiry(self._store, self._studies, self._barrier)
+            self._desks[study.name] = _Desk(Analyst(study), Schedule(self._every), expiry)
+        return self._desks[study.name]
