@@ -2,15 +2,24 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import cast
+from typing import Any, cast
 from uuid import uuid4
 
 import redis
+from redis import Redis, RedisCluster
 from redis.backoff import NoBackoff
+from redis.cluster import PRIMARY
+from redis.exceptions import RedisClusterException
 from redis.retry import Retry
 
 from coterie.errors import CoterieError, InputError, UnavailableError
 
+# A retry after a time-out would find its own commit, and report a conflict.
+_CONNECTION: dict[str, Any] = {
+    "retry": Retry(NoBackoff(), 0),
+    "socket_connect_timeout": 5,
+    "socket_timeout": 60,
+}
 # With the shebang, a full Redis refuses the script before its first write, never halfway.
 _COMMIT = """#!lua
 if (redis.call('GET', KEYS[1]) or '') ~= ARGV[1] then return 0 end
@@ -29,62 +38,86 @@ return 1
 
 
 class RedisStore:
+    """One server or Redis Cluster, whichever answers at `url`."""
+
     def __init__(self, url: str) -> None:
+        self._url = url
         try:
-            # A retry after a time-out would find its own commit, and report a conflict.
-            self._redis = redis.Redis.from_url(
-                url, retry=Retry(NoBackoff(), 0), socket_connect_timeout=5, socket_timeout=60
-            )
+            self._first = Redis.from_url(url, **_CONNECTION)
         except ValueError:
             raise InputError("Redis's address must look like redis://HOST:PORT.") from None
-        self._commit = self._redis.register_script(_COMMIT)
-        self._lease = self._redis.register_script(_LEASE)
+        self._client: Redis | RedisCluster | None = None
 
     def refuse_eviction(self) -> None:
         """Raise if Redis is set to drop keys when it is full, which would lose events silently."""
-        with _reaching_redis():
-            memory = self._redis.info("memory")
-        if memory["maxmemory"] and memory["maxmemory_policy"].startswith("allkeys"):
-            raise CoterieError("Redis may evict Coterie's data. Set `maxmemory-policy noeviction`.")
+        for memory in self._memories():
+            if memory["maxmemory"] and memory["maxmemory_policy"].startswith("allkeys"):
+                raise CoterieError(
+                    "Redis may evict Coterie's data. Set `maxmemory-policy noeviction`."
+                )
 
     def read(self, space: str, names: Sequence[str]) -> tuple[str, list[bytes | None]]:
-        with _reaching_redis():
-            version, *blocks = cast(list[bytes | None], self._redis.mget(_keys(space, names)))
+        with self._reaching() as client:
+            version, *blocks = cast(list[bytes | None], client.mget(_keys(space, names)))
         return (version or b"").decode(), blocks
 
     def commit(self, space: str, version: str, blocks: Mapping[str, bytes | None]) -> bool:
         written = {name: block for name, block in blocks.items() if block is not None}
         keys = _keys(space, [*written, *(blocks.keys() - written.keys())])
-        with _reaching_redis():
-            return bool(self._commit(keys, [version, uuid4().hex, *written.values()]))
+        with self._reaching() as client:
+            arguments: list[str | bytes] = [*keys, version, uuid4().hex, *written.values()]
+            return bool(client.eval(_COMMIT, len(keys), *arguments))
 
     def lease(self, name: str, holder: str, seconds: float) -> bool:
-        with _reaching_redis():
-            return bool(self._lease([f"coterie:lease:{name}"], [holder, round(seconds * 1000)]))
+        with self._reaching() as client:
+            return bool(
+                client.eval(_LEASE, 1, f"coterie:lease:{name}", holder, round(seconds * 1000))
+            )
 
     def usage(self) -> tuple[int, int]:
-        with _reaching_redis():
-            memory = self._redis.info("memory")
-        return memory["used_memory"], memory["maxmemory"] or memory.get("total_system_memory", 0)
+        memories = self._memories()
+        return (
+            sum(one["used_memory"] for one in memories),
+            sum(one["maxmemory"] or one.get("total_system_memory", 0) for one in memories),
+        )
 
     def scrub(self) -> None:
-        # A rewrite may be under way, and a hosted Redis may not allow one.
-        with _reaching_redis(), suppress(redis.ResponseError):
-            self._redis.bgrewriteaof()
+        with self._reaching() as client:
+            for server in _servers(client, replicas=True):
+                # A rewrite may be under way, and a hosted Redis may not allow one.
+                with suppress(redis.ResponseError):
+                    server.bgrewriteaof()
 
     def close(self) -> None:
-        self._redis.close()
+        (self._client or self._first).close()
+        self._first.close()
+
+    def _memories(self) -> list[dict[str, Any]]:
+        with self._reaching() as client:
+            return [server.info("memory") for server in _servers(client, replicas=False)]
+
+    @contextmanager
+    def _reaching(self) -> Iterator[Redis | RedisCluster]:
+        try:
+            if self._client is None:
+                clustered = self._first.info("cluster").get("cluster_enabled")
+                self._client = (
+                    RedisCluster.from_url(self._url, **_CONNECTION) if clustered else self._first
+                )
+            yield self._client
+        except (redis.RedisError, RedisClusterException) as error:
+            raise UnavailableError(f"Redis is not available: {error}") from error
+
+
+def _servers(client: Redis | RedisCluster, replicas: bool) -> list[Redis]:
+    if isinstance(client, Redis):
+        return [client]
+    nodes = client.nodes_manager.nodes_cache.values()
+    wanted = (node for node in nodes if replicas or node.server_type == PRIMARY)
+    return [client.get_redis_connection(node) for node in wanted]
 
 
 def _keys(space: str, names: Sequence[str]) -> list[str]:
     """The key of the space's version, then its blocks'. The braces keep them in one hash slot."""
     prefix = f"coterie:{{{space}}}"
     return [prefix, *(f"{prefix}:{name}" for name in names)]
-
-
-@contextmanager
-def _reaching_redis() -> Iterator[None]:
-    try:
-        yield
-    except redis.RedisError as error:
-        raise UnavailableError(f"Redis is not available: {error}") from error

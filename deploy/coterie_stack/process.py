@@ -1,11 +1,13 @@
 """A child process with a log file."""
 
 import os
+import random
 import signal
 import socket
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -14,12 +16,13 @@ _handed_out: set[int] = set()
 
 
 def free_port() -> int:
+    """Below those that the system gives to clients, so it stays free while its server restarts."""
     while True:
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port: int = probe.getsockname()[1]
-        if port not in _handed_out:
-            _handed_out.add(port)
-            return port
+        port = random.randrange(20_000, 32_000)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            if port not in _handed_out:
+                _handed_out.add(port)
+                return port
 
 
 def listens(port: int) -> bool:

@@ -1,9 +1,11 @@
-"""One Apache Kafka node in KRaft mode, and one Redis, both on loopback."""
+"""Apache Kafka in KRaft mode, and Redis, on loopback: one node of each, or clusters."""
 
 import base64
 import subprocess
+import time
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import redis
@@ -16,6 +18,7 @@ def kafka_server(
     port: int,
     extra: Mapping[str, object] | None = None,
     formatting: Sequence[str] = (),
+    cluster_id: str | None = None,
 ) -> Process:
     """`extra` are further settings, and `formatting` further arguments for a new store."""
     if not (TOOLS / "kafka").is_dir():
@@ -45,7 +48,7 @@ def kafka_server(
     java = ["java", "-Xmx1g", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"]
     java += ["-cp", f"{TOOLS}/kafka/*"]
     if not (folder / "kafka" / "meta.properties").exists():
-        cluster = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+        cluster = cluster_id or _new_cluster_id()
         tool = ["kafka.tools.StorageTool", "format", f"--cluster-id={cluster}", *formatting]
         subprocess.run(
             [*java, *tool, "-c", properties],
@@ -58,7 +61,54 @@ def kafka_server(
     )
 
 
-def redis_server(folder: Path, port: int) -> Process:
+def kafka_cluster(folder: Path, ports: Sequence[int]) -> list[Process]:
+    controllers, cluster_id = [f"127.0.0.1:{free_port()}" for _ in ports], _new_cluster_id()
+    return [
+        kafka_server(
+            folder / f"kafka-{node}",
+            port,
+            {
+                "node.id": node,
+                "controller.quorum.voters": ",".join(
+                    f"{n}@{at}" for n, at in enumerate(controllers)
+                ),
+                "listeners": f"PLAINTEXT://127.0.0.1:{port},CONTROLLER://{controllers[node]}",
+                "offsets.topic.replication.factor": len(ports),
+            },
+            cluster_id=cluster_id,
+        )
+        for node, port in enumerate(ports)
+    ]
+
+
+def _new_cluster_id() -> str:
+    return base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+
+
+@contextmanager
+def redis_cluster(folder: Path, ports: Sequence[int]) -> Iterator[list[Process]]:
+    """Running, with every slot served."""
+    with ExitStack() as running:
+        nodes = []
+        for port in ports:
+            options = ["--cluster-enabled", "yes", "--cluster-port", str(free_port())]
+            node = redis_server(folder / f"redis-{port}", port, *options)
+            nodes.append(running.enter_context(node).wait_until_ready())
+        addresses = [f"127.0.0.1:{port}" for port in ports]
+        subprocess.run(
+            ["redis-cli", "--cluster", "create", *addresses, "--cluster-yes"],
+            check=True,
+            stdout=subprocess.DEVNULL,
+            env=environment({}),
+        )
+        for port in ports:
+            with redis.Redis("127.0.0.1", port) as client:
+                while client.cluster("info")["cluster_state"] != "ok":
+                    time.sleep(0.1)
+        yield nodes
+
+
+def redis_server(folder: Path, port: int, *options: str) -> Process:
     def answers() -> bool:
         try:
             return listens(port) and bool(redis.Redis("127.0.0.1", port).ping())
@@ -66,5 +116,5 @@ def redis_server(folder: Path, port: int) -> Process:
             return False
 
     command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--dir", str(folder)]
-    command += ["--appendonly", "yes", "--save", "", "--maxmemory-policy", "noeviction"]
+    command += ["--appendonly", "yes", "--save", "", "--maxmemory-policy", "noeviction", *options]
     return Process(command, folder / "redis.log", answers)

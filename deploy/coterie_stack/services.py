@@ -13,11 +13,16 @@ COTERIE = (sys.executable, "-m", "coterie_cli")
 
 class Service(Process):
     def __init__(
-        self, arguments: Sequence[str], folder: Path, port: int, variables: Mapping[str, str]
+        self,
+        arguments: Sequence[str],
+        folder: Path,
+        port: int,
+        variables: Mapping[str, str],
+        program: Sequence[str] = COTERIE,
     ) -> None:
         self.url = f"http://127.0.0.1:{port}"
         self._port = port
-        command = [*COTERIE, *arguments, "--port", str(port)]
+        command = [*program, *arguments, "--port", str(port)]
         super().__init__(command, folder / f"{arguments[0]}-{port}.log", self.healthy, variables)
 
     def healthy(self) -> bool:

@@ -1,4 +1,4 @@
-"""What both stores must do."""
+"""What every store must do."""
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -8,19 +8,27 @@ import pytest
 import redis
 
 from coterie.errors import CoterieError, UnavailableError
-from coterie.store import transact
+from coterie.store import Transaction, transact
 from coterie.store.redis_store import RedisStore
 from coterie.store.sqlite_store import SqliteStore
+from coterie.store.transaction import ConflictError
 from coterie_stack.process import free_port
-from coterie_stack.servers import redis_server
+from coterie_stack.servers import redis_cluster, redis_server
 from deployments import eventually
 
 
-@pytest.fixture(params=["redis", "sqlite"])
+@pytest.fixture(scope="module")
+def redis_cluster_url(tmp_path_factory):
+    ports = [free_port() for _ in range(3)]
+    with redis_cluster(tmp_path_factory.mktemp("nodes"), ports):
+        yield f"redis://127.0.0.1:{ports[0]}"
+
+
+@pytest.fixture(params=["redis", "redis_cluster", "sqlite"])
 def connect(request, tmp_path):
     def connect():
-        if request.param == "redis":
-            opened.append(RedisStore(request.getfixturevalue("redis_url")))
+        if request.param != "sqlite":
+            opened.append(RedisStore(request.getfixturevalue(f"{request.param}_url")))
         else:
             opened.append(SqliteStore(tmp_path / "store.sqlite"))
         return opened[-1]
@@ -80,6 +88,28 @@ def test_racing_transactions_lose_no_update(connect, space):
     with ThreadPoolExecutor() as pool:
         list(pool.map(many, [shared, shared, connect(), connect()]))
     assert shared.read(space, ["n"])[1] == [b"200"]
+
+
+def test_with_a_guard_only_a_change_to_it_is_a_conflict(connect, space):
+    store = connect()
+    slow, stale = Transaction(store, space), Transaction(store, space)
+    for transaction in (slow, stale):
+        transaction.write("head", (transaction.read_guard("head") or b"") + b"+")
+    for step in (lambda: slow.read_one("page"), slow.commit):
+        transact(store, space, lambda other: other.write("another", uuid4().bytes))
+        step()
+    with pytest.raises(ConflictError):
+        stale.commit()
+    assert store.read(space, ["head"])[1] == [b"+"]
+
+
+def test_usage_is_within_the_room_and_scrubbing_keeps_the_blocks(connect, space):
+    store = connect()
+    store.commit(space, "", {"a": b"1"})
+    store.scrub()
+    used, room = store.usage()
+    assert 0 < used < room
+    assert store.read(space, ["a"])[1] == [b"1"]
 
 
 def test_a_lease_has_one_holder_until_it_is_given_up_or_runs_out(connect, space):
