@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/.tools/conda/bin:$(PATH)
 
-.PHONY: demo stack test lint accuracy bench servers
+.PHONY: demo stack test lint chaos accuracy bench servers
 
 demo: .venv/installed
 	$(BIN)/coterie demo $(ARGS)
@@ -19,6 +19,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+chaos: .venv/installed servers
+	PYTHONPATH=deploy:tests $(BIN)/python -m chaos $(ARGS)
 
 accuracy: .venv/installed
 	$(BIN)/python -m pip install -q -c constraints.txt -e '.[bench]'

@@ -15,13 +15,17 @@ def forget(store: Store, studies: Studies, name: str, user: str) -> None:
     All results go, since others' groups and models were shaped by the person. The workers make
     them again. Days that cannot be made again only lose the person.
     """
-    study = studies.forget(name, user)
+    follow_erasures(store, studies.forget(name, user))
+    store.scrub()
+
+
+def follow_erasures(store: Store, study: Study) -> None:
     align(store, study)
     transact(store, Archive.space(study), partial(_clear, study))
-    store.scrub()
 
 
 def _clear(study: Study, transaction: Transaction) -> None:
     archive = Archive(transaction, study)
-    archive.clear()
-    archive.put_index()
+    if not archive.valid:
+        archive.clear()
+        archive.put_index()

@@ -121,11 +121,15 @@ class Deployment(Api, ExitStack):
         return StatusReader(self.store).status(study)
 
     def messages(self, topic):
-        with closing(KafkaConsumer(**self.kafka.client_settings())) as consumer:
-            partitions = [TopicPartition(topic, n) for n in consumer.partitions_for_topic(topic)]
-            consumer.assign(partitions)
-            consumer.seek_to_beginning()
-            ends, found = consumer.end_offsets(partitions), []
-            while any(consumer.position(at) < end for at, end in ends.items()):
-                found += [record for own in consumer.poll(200).values() for record in own]
-            return found
+        return messages(self.kafka, topic)
+
+
+def messages(kafka, topic):
+    with kafka.reaching(), closing(KafkaConsumer(**kafka.client_settings())) as consumer:
+        partitions = [TopicPartition(topic, n) for n in consumer.partitions_for_topic(topic)]
+        consumer.assign(partitions)
+        consumer.seek_to_beginning()
+        ends, found = consumer.end_offsets(partitions), []
+        while any(consumer.position(at) < end for at, end in ends.items()):
+            found += [record for own in consumer.poll(200).values() for record in own]
+        return found

@@ -19,8 +19,10 @@ if TYPE_CHECKING:
     from coterie_transport.cluster import Cluster
 
 _servers = options.together(
-    options.option("--kafka", default="kafka://127.0.0.1:9092", help="Kafka's brokers."),
-    options.option("--redis", default="redis://127.0.0.1:6379", help="Redis's address."),
+    options.brokers,
+    options.option(
+        "--redis", default="redis://127.0.0.1:6379", help="Redis, or any node of a Redis Cluster."
+    ),
     options.kafka,
     options.secret_file,
     options.config,
@@ -86,11 +88,12 @@ def serve(**rest: Any) -> None:
     from coterie.metrics import new_registry
     from coterie_dashboard.app import create_app
     from coterie_dashboard.backend import Backend
-    from coterie_stream.lag import LagWatch
+    from coterie_stream.lag import BoundedSink, LagWatch
 
     with _connected("serve", stop, **rest) as (store, cluster, listen):
         watch = LagWatch(store, cluster.kafka, stop)
-        backend = Backend(store, cluster.studies, cluster.sink, stop, lag=lambda: watch.batches)
+        sink = BoundedSink(cluster.sink, lambda: watch.batches)
+        backend = Backend(store, cluster.studies, sink, stop, lag=sink.lag)
         listen(create_app(backend, new_registry()))
         stop.wait()
 

@@ -5,13 +5,18 @@ Secrets have variables and no flags, because anyone on the machine can read flag
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+import platformdirs
 
 if TYPE_CHECKING:
     from coterie.ids import Secret
+    from coterie.registry.studies import Studies
+    from coterie.state.ingest import Sink
+    from coterie.store import Store
     from coterie_transport.cluster import Cluster
 
 
@@ -19,6 +24,21 @@ def deployment_secret() -> "Secret":
     from coterie.ids import Secret
 
     return Secret(os.environ.get("COTERIE_SECRET"), click.get_current_context().meta["secret_file"])
+
+
+def store_file(data_dir: Path | None) -> Path:
+    return (data_dir or platformdirs.user_data_path("coterie")) / "coterie.sqlite"
+
+
+@contextmanager
+def embedded_at(data_dir: Path | None) -> Iterator[tuple["Store", "Studies", "Sink"]]:
+    from coterie.registry.records import StoredRecords
+    from coterie.registry.studies import Studies
+    from coterie.state.ingest import StoreSink
+    from coterie.store.sqlite_store import SqliteStore
+
+    with closing(SqliteStore(store_file(data_dir))) as store:
+        yield store, Studies(StoredRecords(store), deployment_secret()), StoreSink(store)
 
 
 @contextmanager

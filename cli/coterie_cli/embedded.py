@@ -4,15 +4,14 @@ import tempfile
 import threading
 import webbrowser
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
-import platformdirs
 
 from coterie_cli import options
-from coterie_cli.deployment import deployment_secret
+from coterie_cli.deployment import embedded_at, store_file
 from coterie_cli.lifecycle import stop_on_signals
 
 if TYPE_CHECKING:
@@ -24,16 +23,14 @@ _common = options.together(options.listening(options.API_PORT), options.secret_f
 
 
 @click.command()
-@options.option(
-    "--data-dir", type=_DATA_DIR, help="Folder of the store; the user's data folder if not given."
-)
+@options.data_dir
 @options.settings()
 @options.together(options.study, _no_browser, _common)
 def up(data_dir: Path | None, study: str | None, no_browser: bool, **rest: Any) -> None:
     """Run the embedded service and wait for events. It needs no Kafka or Redis."""
     stop = stop_on_signals()
     listening = {name: rest.pop(name) for name in ("host", "port", "token")}
-    folder = data_dir or platformdirs.user_data_path("coterie")
+    folder = store_file(data_dir).parent
     with _service(folder, study or "default", options.given(rest), stop, **listening) as (_, url):
         click.echo(
             f"Coterie is at {url}, with its data in {folder}. Stop it with Ctrl-C.", err=True
@@ -83,24 +80,15 @@ def _service(
     token: str | None,
 ) -> Iterator[tuple["Backend", str]]:
     from coterie.metrics import WorkerMetrics, new_registry
-    from coterie.registry.records import StoredRecords
-    from coterie.registry.studies import Studies
-    from coterie.state.ingest import StoreSink
-    from coterie.store.sqlite_store import SqliteStore
     from coterie_dashboard.app import create_app
     from coterie_dashboard.backend import Backend
     from coterie_dashboard.server import Address, serving
     from coterie_workers.worker import Worker
 
-    address, secret, registry = (
-        Address(host, port, token),
-        deployment_secret(),
-        new_registry(),
-    )
-    with closing(SqliteStore(folder / "coterie.sqlite")) as store:
-        studies = Studies(StoredRecords(store), secret)
+    address, registry = Address(host, port, token), new_registry()
+    with embedded_at(folder) as (store, studies, sink):
         studies.ensure(study, settings)
-        backend = Backend(store, studies, StoreSink(store), stop, study)
+        backend = Backend(store, studies, sink, stop, study)
         worker = Worker(store, studies, WorkerMetrics(registry))
         working = threading.Thread(target=worker.run, args=(stop,), name="worker", daemon=True)
         with serving(create_app(backend, registry), address) as url:

@@ -12,9 +12,26 @@ T = TypeVar("T")
 _log = logging.getLogger(__name__)
 
 
+class _OnceAMinute:
+    """While a broker is down, aiokafka logs the same few errors dozens of times a second."""
+
+    def __init__(self) -> None:
+        self._logged: dict[tuple[str, int], float] = {}
+
+    def __call__(self, record: logging.LogRecord) -> bool:
+        origin = record.name, record.lineno
+        if not record.name.startswith("aiokafka"):
+            return True
+        if record.created < self._logged.get(origin, 0) + 60:
+            return False
+        self._logged[origin] = record.created
+        return True
+
+
 def stop_on_signals() -> threading.Event:
     """Set up a service's log, and an event that SIGTERM or Ctrl-C sets. A second one kills."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s", force=True)
+    logging.getLogger().handlers[0].addFilter(_OnceAMinute())
     stop = threading.Event()
 
     def on_signal(number: int, frame: object) -> None:

@@ -7,7 +7,17 @@ import click
 
 from coterie.errors import CoterieError
 from coterie.version import __version__
-from coterie_cli import cluster, embedded, evaluating, offline, operate, people, replaying
+from coterie_cli import (
+    backups,
+    cluster,
+    dead_letters,
+    embedded,
+    evaluating,
+    offline,
+    operate,
+    people,
+    replaying,
+)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -34,6 +44,9 @@ for command in (
     operate.status,
     operate.export,
     operate.study,
+    backups.backup,
+    backups.restore,
+    dead_letters.dead_letters,
     people.tokens,
     people.forget,
 ):

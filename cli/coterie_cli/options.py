@@ -136,6 +136,12 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 token = option("--token", help="The HTTP token. Prefer the variable: flags show in `ps`.")
 study = option("--study", metavar="NAME", help="The study; `default` if not given.")
 service = together(option("--url", default=LOCAL, help="The service."), study, token, config)
+data_dir = option(
+    "--data-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Folder of the embedded store; the user's data folder if not given.",
+)
+brokers = option("--kafka", default="kafka://127.0.0.1:9092", help="Kafka's brokers.")
 kafka = together(
     ambient("--topic-prefix", default="coterie", help="Prefix of Kafka's topics."),
     ambient("--kafka-tls", is_flag=True, help="Reach Kafka over TLS."),

@@ -40,6 +40,9 @@ class Results:
 
         return self._read(read)
 
+    def run(self, method: Method, day: int) -> Grouping | None:
+        return self._read(lambda archive: archive.grouping(method, day))
+
     def history(self, method: Method) -> dict[date, Entry]:
         return self._read(
             lambda archive: {

@@ -12,10 +12,12 @@ from coterie.registry.study import Erasure
 _FIELDS = struct.Struct("<Qqq")
 
 
-def new_mark(key: int, start: int, stop: int, secret: Secret) -> tuple[str, bytes]:
-    """A random name, and the erasure masked under it."""
-    name = secrets.token_hex(16)
-    return name, _masked(_FIELDS.pack(key, start, stop), name, secret)
+def new_erasure(key: int, start: int, stop: int) -> Erasure:
+    return Erasure(secrets.token_hex(16), key, start, stop)
+
+
+def masked_mark(erasure: Erasure, secret: Secret) -> bytes:
+    return _masked(_FIELDS.pack(erasure.key, erasure.start, erasure.stop), erasure.mark, secret)
 
 
 def read_mark(name: str, masked: bytes, secret: Secret) -> Erasure:

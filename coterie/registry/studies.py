@@ -3,7 +3,7 @@
 import re
 import threading
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import compress
 from typing import Any
 
@@ -17,12 +17,13 @@ from coterie.ids import Secret, keys_of
 from coterie.localtime import ALWAYS, span_of_days
 from coterie.registry.bookmarks import Bookmarks
 from coterie.registry.enrolling import enrolled
-from coterie.registry.marks import new_mark, read_mark, remembered
+from coterie.registry.marks import masked_mark, new_erasure, read_mark, remembered
 from coterie.registry.records import Records
-from coterie.registry.study import DEFAULT_STUDY, Study
+from coterie.registry.study import DEFAULT_STUDY, Erasure, Study
 from coterie.registry.tokens import Tokens
 from coterie.sealing import seal, unseal
 from coterie.settings import Settings
+from coterie.state.ledger import Ledger
 
 # Names go into store keys and metric labels, so they are kept plain.
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
@@ -126,14 +127,22 @@ class Studies:
                 if own.participant == user
             ]
             keys = keys_of(pl.Series([device for device, _, _ in spans]))
-            marks = (
-                new_mark(key, *span[1:], self.secret) for key, span in zip(keys, spans, strict=True)
+            self.mark(
+                name, [new_erasure(key, *span[1:]) for key, span in zip(keys, spans, strict=True)]
             )
-            self._records.put({f"{_MARK}{name}/{mark}": seal(masked) for mark, masked in marks})
             self.tokens.revoke_all(
                 study, {device for device, _, stop in spans if stop == ALWAYS[1]}
             )
             return self.change(name, {})
+
+    def mark(self, name: str, erasures: Iterable[Erasure]) -> None:
+        self._records.put(
+            {f"{_MARK}{name}/{one.mark}": seal(masked_mark(one, self.secret)) for one in erasures}
+        )
+
+    def carry(self, name: str, ledger: Ledger) -> Study:
+        with self._changing:
+            return self._save(replace(self.get(name), carried=ledger))
 
     def keep_from(self, study: Study, time: int) -> None:
         """From now on, earlier events are refused where they enter."""

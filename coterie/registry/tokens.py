@@ -1,6 +1,7 @@
 """Device tokens: each may only write one user's events to one study. Only its hash is kept."""
 
 import secrets
+from collections.abc import Mapping
 from hashlib import sha256
 
 import msgspec
@@ -48,6 +49,16 @@ class Tokens:
         self._records.put(
             {key: None for key, grant in grants if users is None or grant.user in users}
         )
+
+    def hashes(self, study: Study) -> dict[str, str]:
+        """The user of each token, by its hash, for a backup."""
+        return {key.removeprefix(_KEY): grant.user for key, grant in self._grants(study).items()}
+
+    def adopt(self, study: str, hashes: Mapping[str, str]) -> None:
+        """A token that another study has stays that study's."""
+        held = self._records.read(fresh=True)
+        grants = {_KEY + hashed: seal(Grant(study, user)) for hashed, user in hashes.items()}
+        self._records.put({key: grant for key, grant in grants.items() if key not in held})
 
     def _grants(self, study: Study) -> dict[str, Grant]:
         records = self._records.read(fresh=True).items()

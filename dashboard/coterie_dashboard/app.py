@@ -31,6 +31,7 @@ from coterie_dashboard.study_routes import study_routes
 from coterie_dashboard.user_routes import user_routes
 
 _ROUTES = (status_routes, group_routes, user_routes, export_routes, study_routes)
+_UNEXPECTED = "The service failed; its log says why. Sending this again is harmless."
 _STATUSES: dict[type[Exception], int] = {
     UnknownStudyError: 404,
     StudyConflictError: 409,
@@ -56,6 +57,7 @@ def create_app(backend: Backend, registry: CollectorRegistry) -> Starlette:
         ],
         exception_handlers={
             HTTPException: partial(_error, 500),
+            Exception: lambda request, error: JSONResponse({"error": _UNEXPECTED}, 500),
             **{kind: partial(_error, status) for kind, status in _STATUSES.items()},
         },
     )

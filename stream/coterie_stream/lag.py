@@ -1,11 +1,17 @@
 """How far the agents are behind Kafka, for a process that is not one of them."""
 
 import threading
+from collections.abc import Callable, Mapping
 from contextlib import closing
+from dataclasses import dataclass
 
 from kafka import KafkaConsumer, TopicPartition
 
+from coterie import limits
 from coterie.errors import UnavailableError
+from coterie.registry.study import Study
+from coterie.state.facts import Facts
+from coterie.state.ingest import Sink
 from coterie.state.layers import SHARDS
 from coterie.store import Store
 from coterie_stream.offsets import stored_offsets
@@ -36,3 +42,16 @@ class LagWatch:
             except UnavailableError:
                 self.batches = None
                 stop.wait(_SECONDS)
+
+
+@dataclass(frozen=True)
+class BoundedSink:
+    """Makes senders keep their events, rather than have Kafka's retention or disk lose them."""
+
+    sink: Sink
+    lag: Callable[[], int | None]
+
+    def write(self, facts: Mapping[Study, Facts]) -> None:
+        if (self.lag() or 0) > limits.BACKLOG_BATCHES:
+            raise UnavailableError("The stream service is too far behind. Send this again later.")
+        self.sink.write(facts)

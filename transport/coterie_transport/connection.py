@@ -62,6 +62,18 @@ class Kafka:
         """The consumer group that reads the public topic."""
         return f"{self.prefix}-drain"
 
+    def consumer_settings(self, group: str | None) -> dict[str, Any]:
+        """For every aiokafka consumer, which can read all of the codecs that producers use."""
+        return {
+            **self.security.client_settings(),
+            "bootstrap_servers": list(self.servers),
+            "group_id": group,
+            "enable_auto_commit": False,
+            "isolation_level": "read_committed",
+            "session_timeout_ms": SESSION_SECONDS * 1000,
+            "heartbeat_interval_ms": HEARTBEAT_SECONDS * 1000,
+        }
+
     @contextmanager
     def admin(self) -> Iterator[KafkaAdminClient]:
         with self.reaching(), closing(KafkaAdminClient(**self.client_settings())) as admin:

@@ -1,0 +1,1 @@
+"""A study in one file, which either store can write and either can read."""

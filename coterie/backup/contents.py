@@ -1,0 +1,34 @@
+"""What a backup holds. It is a ZIP archive of sealed blocks."""
+
+import msgspec
+
+from coterie.analysis.archive import Index
+from coterie.registry.study import Study
+from coterie.settings import Method
+from coterie.state.layers import Layer
+from coterie.state.ledger import Ledger
+
+MANIFEST, REPORTERS = "manifest", "reporters"
+
+
+class Manifest(msgspec.Struct, frozen=True):
+    study: Study
+    """Without its erasures, which are in `marks`."""
+    fingerprint: str
+    marks: dict[str, bytes]
+    tokens: dict[str, str]
+    ledger: Ledger
+    index: Index
+    """Only its final days are in the backup. The workers make the others again."""
+
+
+def facts_folder(layer: Layer) -> str:
+    return f"facts/{layer.name}/"
+
+
+def groups_entry(method: Method, day: int) -> str:
+    return f"groups/{method}/{day}"
+
+
+def scored_entry(day: int) -> str:
+    return f"scored/{day}"

@@ -1,0 +1,1 @@
+"""Seeded faults in the middle of replays, on real Kafka and Redis. `make chaos` runs 200."""

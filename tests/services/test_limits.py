@@ -1,0 +1,108 @@
+"""What is past a limit is refused, and crowds within the limits are handled, in bounded memory."""
+
+import gzip
+import json
+
+import httpx
+import pytest
+
+from costs import megabytes
+from coterie import limits
+from coterie.errors import InputError, UnavailableError
+from coterie.registry.records import StoredRecords
+from coterie.registry.studies import Studies
+from coterie.registry.study import Study
+from coterie.sealing import seal
+from coterie.state.batch import decode
+from coterie.state.ingest import StoreSink
+from coterie.state.status import StatusReader
+from coterie_stream.lag import BoundedSink
+from deployments import Embedded
+from samples import MONDAY, SECRET, association, facts, json_lines, scan
+
+CAP_MB = 1000
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    with Embedded(tmp_path_factory.mktemp("limits")) as service:
+        yield service
+
+
+def post(service, body, **details):
+    return httpx.post(f"{service.url}/api/events", content=body, timeout=60, **details)
+
+
+def peak(service):
+    return megabytes(service.child.pid, "VmHWM")
+
+
+def test_a_request_that_unzips_to_four_gigabytes_is_refused(service):
+    bomb = gzip.compress(b" " * 2**24) * 256
+    assert post(service, bomb, headers={"Content-Encoding": "gzip"}).status_code == 413
+    assert peak(service) < CAP_MB
+
+
+@pytest.mark.parametrize(
+    ("reason", "event"),
+    [
+        ("bad_json", '{"type": "scan", "more": ' + "[" * 10**6 + "]" * 10**6 + "}"),
+        ("bad_user", scan("u" * 10**7, MONDAY)),
+        ("scan_too_large", scan("u", MONDAY, *range(10**6))),
+        ("bad_end", association("u", 0, "x", end=MONDAY)),
+    ],
+    ids=["nesting", "id", "devices", "span"],
+)
+def test_an_event_far_past_a_limit_is_refused(service, reason, event):
+    answer = post(service, event if isinstance(event, str) else json.dumps(event))
+    assert (answer.status_code, answer.json()["errors"][0]["reason"]) == (400, reason)
+    assert peak(service) < CAP_MB
+
+
+def test_five_thousand_users_on_one_access_point(service):
+    httpx.post(f"{service.url}/api/studies/hall").raise_for_status()
+    crowd = [association(f"u{n}", MONDAY + 36_000, "hall") for n in range(5000)]
+    post(service, json_lines(crowd), params={"study": "hall"}).raise_for_status()
+    assert service.settled("hall", 5000)["users"] == 5000
+    assert len(service.get("gatherings", study="hall")["gatherings"][0]["members"]) == 5000
+    print(f"peak: {peak(service):.0f} MB")
+    assert peak(service) < CAP_MB
+
+
+def test_a_scanner_that_sees_four_hundred_new_addresses_every_ten_minutes_for_a_week(service):
+    httpx.post(f"{service.url}/api/studies/street").raise_for_status()
+    scans = [
+        scan("u", MONDAY + 600 * n, *((400 * n + at).to_bytes(6).hex(":") for at in range(400)))
+        for n in range(7 * 144)
+    ]
+    post(service, json_lines(scans), params={"study": "street"}).raise_for_status()
+    records = service.settled("street", 400 * len(scans))["records"]
+    assert records["pending"] == limits.STRANGERS_IN_A_SCAN * len(scans)
+    print(f"peak: {peak(service):.0f} MB")
+    assert peak(service) < CAP_MB
+
+
+def test_a_batch_that_unpacks_past_the_limit_is_refused():
+    def batch(size):
+        empty = [[b""] * 4, [b"", b"", [], b""], [b"", b"", []]]
+        return seal(["s" * size, 0, "", {}, empty])
+
+    assert decode(batch(1), 0)
+    assert decode(batch(limits.BATCH_BYTES), 0) is None
+
+
+def test_one_study_too_many_is_refused(store):
+    studies = Studies(StoredRecords(store), SECRET)
+    for number in range(limits.STUDIES - 1):
+        studies.create(f"s{number}", {})
+    with pytest.raises(InputError, match="the limit"):
+        studies.create("more", {})
+
+
+def test_a_backlog_past_the_limit_turns_senders_away(store):
+    sink, lags = StoreSink(store), [limits.BACKLOG_BATCHES + 1, limits.BACKLOG_BATCHES]
+    bounded, study = BoundedSink(sink, lags.pop), Study("s")
+    bounded.write({study: facts([scan("a", MONDAY, "b")])})
+    with pytest.raises(UnavailableError, match="behind"):
+        bounded.write({study: facts([scan("a", MONDAY, "c")])})
+    assert StatusReader(store).status(study).records.received == 1
