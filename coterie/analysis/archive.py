@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import date, datetime
 from typing import TypeVar
 
 import msgspec
@@ -10,7 +10,7 @@ import polars as pl
 from msgspec.structs import asdict, replace
 
 from coterie.analysis.redaction import redacted
-from coterie.analysis.results import Gatherings, Grouping, Prediction, Predictions, Result
+from coterie.analysis.results import Change, Gatherings, Grouping, Prediction, Predictions, Result
 from coterie.analysis.scoring import SCORED, Tally, tallies
 from coterie.registry.marks import remembered
 from coterie.registry.study import Study
@@ -53,6 +53,15 @@ class _Undecoded(Result, frozen=True, kw_only=True):
     predictions: list[msgspec.Raw]
 
 
+class Outline(msgspec.Struct, frozen=True):
+    """The present's grouping, read without its members."""
+
+    digest: str
+    last_day: date | None
+    changes: list[Change]
+    groups: list[msgspec.Raw]
+
+
 class _OfUser(msgspec.Struct):
     user: str
 
@@ -76,6 +85,9 @@ class Archive:
 
     def grouping(self, method: Method, day: int | None = None) -> Grouping | None:
         return self._read(_name(method, day), Grouping) if self.valid else None
+
+    def outline(self, method: Method) -> Outline | None:
+        return self._read(_name(method, None), Outline) if self.valid else None
 
     def predictions(self, page: slice, user: str | None) -> tuple[Predictions, int] | None:
         """Some of them, and how many there are. Only those asked for are decoded."""

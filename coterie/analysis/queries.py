@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import polars as pl
 
-from coterie.analysis.archive import Archive, Entry
+from coterie.analysis.archive import Archive, Entry, Outline
 from coterie.analysis.people import Coverage, Habits, Person
 from coterie.analysis.pictures import Picture
 from coterie.analysis.profiles import Profile
@@ -39,6 +39,9 @@ class Results:
             return archive.grouping(method, earlier[-1]) if earlier else None
 
         return self._read(read)
+
+    def outline(self, method: Method) -> Outline | None:
+        return self._read(lambda archive: archive.outline(method))
 
     def run(self, method: Method, day: int) -> Grouping | None:
         return self._read(lambda archive: archive.grouping(method, day))

@@ -2,7 +2,11 @@
 
 import io
 import re
+import tempfile
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
 
 import msgspec
 import polars as pl
@@ -14,23 +18,44 @@ from coterie.formats.writing import write_csv
 from coterie.settings import Method
 
 
-def table_file(rows: pl.DataFrame, suffix: str, made: Provenance) -> bytes:
-    file, heading = io.BytesIO(), msgspec.json.encode(made).decode()
-    if suffix == "csv":
-        # In the first row's last cell, since a line above the header would trip most readers.
-        write_csv(
-            rows.with_columns(made_by=pl.when(pl.int_range(pl.len()) == 0).then(pl.lit(heading))),
-            file,
-        )
-    elif suffix == "parquet":
-        rows.write_parquet(file, metadata={"coterie": heading})
-    elif suffix == "json":
-        file.write(
-            msgspec.json.encode({"coterie": made, "rows": msgspec.Raw(rows.write_json().encode())})
-        )
-    else:
+def table_file(parts: Iterable[pl.DataFrame], suffix: str, made: Provenance) -> Iterator[bytes]:
+    """Holds one part in memory at a time."""
+    if suffix not in _WRITERS:
         raise InputError("A table is written as csv, json or parquet.")
-    return file.getvalue()
+    return _WRITERS[suffix](parts, msgspec.json.encode(made).decode())
+
+
+def _csv(parts: Iterable[pl.DataFrame], heading: str) -> Iterator[bytes]:
+    written = 0
+    for number, rows in enumerate(parts):
+        # In the first row's last cell, since a line above the header would trip most readers.
+        made_by = pl.when(pl.int_range(pl.len()) + written == 0).then(pl.lit(heading))
+        write_csv(rows.with_columns(made_by=made_by), file := io.BytesIO(), header=number == 0)
+        written += rows.height
+        yield file.getvalue()
+
+
+def _json(parts: Iterable[pl.DataFrame], heading: str) -> Iterator[bytes]:
+    yield f'{{"coterie":{heading},"rows":['.encode()
+    pieces = (piece for rows in parts for piece in rows.iter_slices())
+    for number, piece in enumerate(pieces):
+        yield ("," * bool(number) + piece.write_json()[1:-1]).encode()
+    yield b"]}"
+
+
+def _parquet(parts: Iterable[pl.DataFrame], heading: str) -> Iterator[bytes]:
+    with tempfile.TemporaryDirectory() as folder:
+        for number, rows in enumerate(parts):
+            rows.write_parquet(Path(folder, f"part-{number:09}"), compression="lz4")
+        whole = Path(folder, "whole")
+        pl.scan_parquet(sorted(Path(folder).iterdir())).sink_parquet(
+            whole, metadata={"coterie": heading}
+        )
+        with whole.open("rb") as file:
+            yield from iter(partial(file.read, 1 << 20), b"")
+
+
+_WRITERS = {"csv": _csv, "json": _json, "parquet": _parquet}
 
 
 def graphml(findings: Findings, method: Method, made: Provenance) -> bytes:

@@ -1,8 +1,9 @@
 """Results as tables, from a whole trace or from a running study."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date
 from functools import cached_property
+from itertools import chain, starmap
 from typing import Literal, Protocol, get_args
 
 import polars as pl
@@ -14,6 +15,7 @@ from coterie.analysis.results import Group
 from coterie.analysis.scoring import SCORED, by_model
 from coterie.analysis.subject import Subject
 from coterie.errors import InputError
+from coterie.localtime import day_number
 from coterie.settings import Method
 from coterie.state.stored import StoredState
 
@@ -49,7 +51,10 @@ class StoredFindings:
         return grouping.groups if grouping else []
 
     def history(self, method: Method) -> Iterator[tuple[date, list[Group]]]:
-        runs = ((day, self._results.grouping(method, day)) for day in self._results.history(method))
+        runs = (
+            (day, self._results.run(method, day_number(day)))
+            for day in self._results.history(method)
+        )
         return ((day, run.groups) for day, run in runs if run)
 
     def scored(self) -> Iterator[pl.DataFrame]:
@@ -57,6 +62,11 @@ class StoredFindings:
 
 
 def table(findings: Findings, name: str, method: Method) -> pl.DataFrame:
+    return pl.concat(parts(findings, name, method))
+
+
+def parts(findings: Findings, name: str, method: Method) -> Iterable[pl.DataFrame]:
+    """At least one. A table that grows with the study's age comes a day at a time."""
     if name not in _TABLES:
         raise InputError(f"The tables are {', '.join(get_args(TableName))}.")
     return _TABLES[name](findings, method)
@@ -71,8 +81,8 @@ def _members(day: date | None, groups: list[Group]) -> pl.DataFrame:
     return pl.DataFrame(rows, _MEMBERS, orient="row")
 
 
-def _memberships(findings: Findings, method: Method) -> pl.DataFrame:
-    return pl.concat([_MEMBERS.to_frame(), *(_members(*run) for run in findings.history(method))])
+def _memberships(findings: Findings, method: Method) -> Iterable[pl.DataFrame]:
+    return chain([_MEMBERS.to_frame()], starmap(_members, findings.history(method)))
 
 
 def _similarities(findings: Findings, method: Method) -> pl.DataFrame:
@@ -87,9 +97,9 @@ def _similarities(findings: Findings, method: Method) -> pl.DataFrame:
     )
 
 
-_TABLES: dict[str, Callable[[Findings, Method], pl.DataFrame]] = {
-    "groups": lambda findings, method: _members(None, findings.present(method)).drop("day"),
+_TABLES: dict[str, Callable[[Findings, Method], Iterable[pl.DataFrame]]] = {
+    "groups": lambda findings, method: [_members(None, findings.present(method)).drop("day")],
     "memberships": _memberships,
-    "similarities": _similarities,
-    "predictions": lambda findings, _: by_model(pl.concat([SCORED.to_frame(), *findings.scored()])),
+    "similarities": lambda findings, method: [_similarities(findings, method)],
+    "predictions": lambda findings, _: map(by_model, chain([SCORED.to_frame()], findings.scored())),
 }

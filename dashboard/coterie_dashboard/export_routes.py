@@ -5,7 +5,7 @@ from starlette.responses import Response, StreamingResponse
 from coterie.export.events import event_lines
 from coterie.export.files import graphml, table_file
 from coterie.export.provenance import Provenance
-from coterie.export.tables import StoredFindings, table
+from coterie.export.tables import StoredFindings, parts
 from coterie.state.stored import StoredState
 from coterie.version import __version__
 from coterie_dashboard.backend import Backend
@@ -31,6 +31,6 @@ def _export(asked: Question) -> Response:
     if file == "graph.graphml":
         return Response(graphml(StoredFindings(state), method, made), media_type=_BYTES)
     name, _, suffix = file.partition(".")
-    return Response(
-        table_file(table(StoredFindings(state), name, method), suffix, made), media_type=_BYTES
+    return StreamingResponse(
+        table_file(parts(StoredFindings(state), name, method), suffix, made), media_type=_BYTES
     )

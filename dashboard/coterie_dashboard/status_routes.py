@@ -39,7 +39,7 @@ def _stream(asked: Question) -> StreamingResponse:
 
     def look() -> dict[str, object]:
         now = Question(asked.backend, asked.request)
-        found = now.results.grouping(method)
+        found = now.results.outline(method)
         groups = found and {"digest": found.digest, "day": found.last_day, "changes": found.changes}
         return {"status": _status(now), "groups": groups}
 

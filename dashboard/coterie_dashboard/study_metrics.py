@@ -36,8 +36,8 @@ def _fill_study(backend: Backend, study: Study, gauges: StudyGauges) -> None:
     latest = results.gatherings()
     gauges.analysed.add_metric([name], latest.time.timestamp() if latest and latest.time else 0)
     for method in study.settings.methods:
-        if grouping := results.grouping(method):
-            gauges.groups.add_metric([name, method], len(grouping.groups))
+        if outline := results.outline(method):
+            gauges.groups.add_metric([name, method], len(outline.groups))
     if predictions := results.predictions(slice(0)):
         gauges.predicted.add_metric([name], predictions[1])
     for score in results.scores():
