@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/.tools/conda/bin:$(PATH)
 
-.PHONY: demo stack test lint chaos accuracy bench servers
+.PHONY: demo stack test lint chaos soak accuracy bench servers
 
 demo: .venv/installed
 	$(BIN)/coterie demo $(ARGS)
@@ -23,6 +23,10 @@ lint: .venv/installed-dev
 chaos: .venv/installed servers
 	PYTHONPATH=deploy:tests $(BIN)/python -m chaos $(ARGS)
 
+soak: .venv/installed servers
+	PYTHONPATH=deploy:tests $(BIN)/python benchmarks/recovery.py
+	PYTHONPATH=deploy:tests $(BIN)/python benchmarks/soak.py
+
 accuracy: .venv/installed
 	$(BIN)/python -m pip install -q -c constraints.txt -e '.[bench]'
 	$(BIN)/python benchmarks/accuracy.py $(ARGS)
@@ -30,7 +34,7 @@ accuracy: .venv/installed
 bench: .venv/installed-dev servers
 	deploy/install-tools.sh chromium
 	PYTHONPATH=deploy $(BIN)/python benchmarks/ingest.py
-	PYTHONPATH=deploy $(BIN)/python benchmarks/dashboard.py
+	PYTHONPATH=deploy $(BIN)/python benchmarks/interfaces.py
 
 servers: .tools/kafka
 	deploy/install-tools.sh java redis-server

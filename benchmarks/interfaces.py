@@ -1,92 +1,147 @@
-"""The API calls of each view, and the page's first draw, on a large simulated study."""
+"""Every command, export and API call, and the page's first draw, on a small and a large study."""
 
+import os
 import statistics
+import subprocess
 import tempfile
-import threading
 import time
-from contextlib import closing
+from collections import defaultdict
+from contextlib import chdir
+from functools import partial
 from pathlib import Path
 
 import click
 import httpx
 
-from coterie.analysis.queries import Results
-from coterie.events.model import Events
-from coterie.ids import Secret
-from coterie.metrics import WorkerMetrics, new_registry
-from coterie.registry.records import StoredRecords
-from coterie.registry.studies import Studies
-from coterie.state.facts import Facts
-from coterie.state.ingest import StoreSink
-from coterie.store.sqlite_store import SqliteStore
-from coterie_replay.campus import Campus
-from coterie_replay.simulator import Simulator
+from costs import cost_of, cost_of_command
 from coterie_stack.browser import DRAWN, chromium
 from coterie_stack.process import free_port
-from coterie_stack.services import Service
-from coterie_workers.worker import Worker
+from coterie_stack.services import COTERIE, Service
 
-SECRET = Secret("the secret of the benchmark")
+OFFLINE = (
+    "--help",
+    "inspect campus",
+    "analyze campus",
+    "analyze campus --report report.html",
+    "evaluate groups campus --labels campus/truth.csv --method auto",
+    "evaluate friendship campus --k 8",
+    "evaluate prediction campus --hours 9-18 --score-from 2026-01-07",
+)
+EXPORTS = (
+    "events.jsonl",
+    "groups.csv",
+    "memberships.csv",
+    "similarities.parquet",
+    "predictions.parquet",
+    "graph.graphml",
+)
+OPERATING = (
+    "status",
+    "study list",
+    "study create other",
+    "study set other --window 7",
+    "study delete other --yes",
+    "token create {user}",
+    "token list",
+    "backup backup --data-dir store",
+    "restore backup --data-dir restored",
+    "forget {user} --yes",
+)
+CALLS = (
+    "status",
+    "studies",
+    "groups",
+    "groups?day=2026-01-05",
+    "groups/picture",
+    "groups/{group}/profile",
+    "history",
+    "changes",
+    "gatherings",
+    "users",
+    "users/{user}/profile",
+    "users/{user}/prediction",
+    "predictions",
+    "predictions/scores",
+    "predictions/scored?day=2026-01-06",
+    "events/schema",
+    "openapi.json",
+    "../metrics",
+    "../healthz",
+)
 
 
-def prepare(folder, users, hours):
-    with closing(SqliteStore(folder / "coterie.sqlite")) as store:
-        studies, registry = Studies(StoredRecords(store), SECRET), new_registry()
-        study = studies.get("default")
-        for _, records in zip(range(hours), Simulator(Campus(users, 28, 8)).hours(), strict=False):
-            StoreSink(store).write({study: Facts.of(Events(records), SECRET)})
-        worker = Worker(store, studies, WorkerMetrics(registry))
-        while not Results(store, study).up_to_date_with():
-            worker.round(threading.Event())
-    for family in registry.collect():
-        for sample in family.samples:
-            if sample.name == "coterie_worker_job_seconds_sum":
-                print(f"Workers, {sample.labels['task']}: {sample.value:.0f} s")
+def command(text, **names):
+    _, cost = cost_of_command([*COTERIE, *text.format(**names).split()], stderr=subprocess.DEVNULL)
+    return f"{cost.wall:.2f} s, {cost.peak_mb:,.0f} MB"
 
 
-def milliseconds(action, repeats):
+def repeated(action):
     times = []
-    for _ in range(repeats):
+    for _ in range(5):
         start = time.perf_counter()
         action()
         times.append(1000 * (time.perf_counter() - start))
-    return f"{statistics.median(times):.0f} | {max(times):.0f}"
+    return f"{statistics.median(times):,.0f} ms; first {times[0]:,.0f}"
+
+
+def first_draw(browser, url):
+    with browser.new_page() as page:
+        page.goto(url)
+        page.wait_for_selector(f"{DRAWN} canvas")
+
+
+def download(api, file):
+    with api.stream("GET", f"export/{file}") as response:
+        return sum(map(len, response.raise_for_status().iter_bytes()))
+
+
+def timings(users, days):
+    yield "`simulate`", command(f"simulate --users {users} --days {days} --seed 8 --out campus")
+    for text in OFFLINE:
+        yield f"`{text.replace(' campus ', ' ').removesuffix(' campus')}`", command(text)
+    with Service(["up", "--data-dir", "store"], Path.cwd(), free_port(), {}) as service:
+        os.environ["COTERIE_URL"] = service.wait_until_ready().url
+        api, start = httpx.Client(base_url=f"{service.url}/api/", timeout=600), time.perf_counter()
+        yield "`replay`, over HTTP", command("replay campus")
+        while not api.get("status").json()["analysed"]:
+            time.sleep(0.5)
+        yield "From the start of that until `analysed`", f"{time.perf_counter() - start:.0f} s"
+        group = api.get("groups?limit=1").json()["groups"][0]
+        names = {"group": group["id"], "user": group["members"][0]}
+        # So that each first call finds nothing in memory.
+        service.stop()
+        service.start().wait_until_ready()
+        for path in CALLS:
+            call = partial(lambda at: api.get(at).raise_for_status(), path.format(**names))
+            yield f"GET `{path.removeprefix('..')}`", repeated(call)
+        with chromium() as browser:
+            yield "The first view, in Chromium", repeated(partial(first_draw, browser, service.url))
+        for file in EXPORTS:
+            _, cost = cost_of(partial(download, api, file), service.child.pid)
+            yield f"Export of `{file}`", f"{cost.wall:.2f} s, {cost.peak_mb:,.0f} MB"
+        for text in OPERATING:
+            yield f"`{text.partition(' --')[0].removesuffix(' backup')}`", command(text, **names)
 
 
 @click.command(help=__doc__)
-@click.option("--users", default=10_000)
-@click.option("--hours", default=7 * 24 + 11)
-def main(users, hours):
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        prepare(folder, users, hours)
-        variables = {"COTERIE_SECRET": SECRET.text}
-        with Service(["up", "--data-dir", scratch], folder, free_port(), variables) as service:
-            api = httpx.Client(base_url=f"{service.wait_until_ready().url}/api/", timeout=60)
-            group = api.get("groups?limit=1").json()["groups"][0]
-            user = f"users/{group['members'][0]}"
-            paths = ["status", "studies", "groups", "groups/picture", "gatherings?limit=10"]
-            paths += [f"groups/{group['id']}/profile", "history", "groups?day=2026-01-05"]
-            paths += [
-                "users?limit=25",
-                f"{user}/profile",
-                f"{user}/prediction",
-                "predictions/scores",
-            ]
-            print("| Call | Median, ms | Slowest of 10 |\n|---|---|---|")
-            for path in paths:
-                timing = milliseconds(lambda at=path: api.get(at).raise_for_status(), 10)
-                print(f"| `{path}` | {timing} |")
-            with chromium() as browser:
-
-                def first_draw():
-                    with browser.new_page() as page:
-                        page.goto(service.url)
-                        page.wait_for_selector(f"{DRAWN} canvas")
-
-                print(
-                    f"| The first view, in a new browser context | {milliseconds(first_draw, 10)} |"
-                )
+@click.option("--users", "sizes", multiple=True, default=[100, 10_000])
+@click.option("--days", default=3)
+def main(sizes, days):
+    os.environ["COTERIE_SECRET"] = "the secret of the benchmark"
+    rows = defaultdict(list)
+    for users in sizes:
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
+            for name, figure in timings(users, days):
+                click.echo(f"{users:,} users, {name}: {figure}", err=True)
+                rows[name].append(figure)
+    print(
+        "| | "
+        + " | ".join(f"{users:,} users" for users in sizes)
+        + " |\n|"
+        + "---|" * (len(sizes) + 1)
+    )
+    for name, figures in rows.items():
+        print(f"| {name} | {' | '.join(figures)} |")
 
 
 main()

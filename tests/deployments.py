@@ -89,6 +89,7 @@ class Deployment(Api, ExitStack):
         self.redis = self.enter_context(redis_server(folder, port)).wait_until_ready()
         self.store = self.enter_context(closing(RedisStore(self.redis_url)))
         self.variables = {
+            "COTERIE_SECRET": SECRET.text,
             "COTERIE_KAFKA": kafka_url,
             "COTERIE_REDIS": self.redis_url,
             "COTERIE_TOPIC_PREFIX": self.kafka.prefix,

@@ -52,5 +52,12 @@ def resume_offset(
         if not accept_loss:
             raise LostMessagesError(topic, shard, offset)
         _log.warning("Shard %d goes on from offset %d, not %d.", shard, available.start, offset)
+    elif available.start:
+        _log.warning(
+            "The store has nothing of shard %d, and Kafka no longer has its first %d batches. "
+            "Restore a backup, or replay them.",
+            shard,
+            available.start,
+        )
     store_offset(transaction, available.start)
     return available.start

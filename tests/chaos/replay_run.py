@@ -69,7 +69,7 @@ class ReplayRun:
             _patiently(_patiently(lambda: KafkaBarrier(rig.store, rig.kafka)))
         deadline = time.monotonic() + seconds
         # A first answer may come before the days have expired.
-        while found != expected and time.monotonic() < deadline:
+        while found is None or (found != expected and time.monotonic() < deadline):
             time.sleep(0.5)
             found = _patiently(lambda: trace.outcome(rig.store, self.study))
         differing = {

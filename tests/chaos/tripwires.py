@@ -66,14 +66,14 @@ def _tamper_with_the_fold(folder):
             held.setdefault(shard, []).extend(messages)
         behind = int(wire.read_text()) if (wire := folder / HOLD_BACK).exists() else None
         due = {shard: held.pop(shard) for shard in list(held) if shard != behind}
-        if (folder / ACKNOWLEDGE_FIRST).exists() and (folder / "stream-before-folding").exists():
+        if (folder / ACKNOWLEDGE_FIRST).exists():
             for shard, messages in due.items():
                 transact(
                     self.store,
                     shard_space(shard),
                     partial(store_offset, offset=messages[-1][0] + 1),
                 )
-            _trip(folder / "stream-before-folding")
+            _trip(folder / ACKNOWLEDGE_FIRST)
         fold(self, due)
 
     Folder.fold = tampered

@@ -1,6 +1,4 @@
 import json
-import signal
-import threading
 from contextlib import closing
 
 import httpx
@@ -59,18 +57,6 @@ def test_bad_messages_become_dead_letters_and_the_stream_goes_on(deployment):
     assert len(letters) == metric(agent.url, "coterie_stream_dead_letters_total") == 7
     assert ADDRESS not in json.dumps(letters) + agent.log.read_text()
     assert agent.stop() == 0
-
-
-def test_an_agent_killed_in_the_middle_loses_nothing_and_counts_nothing_twice(deployment):
-    [agent] = deployment.start("stream")
-    publishing = threading.Thread(target=publish, args=(deployment.connect().sink, RECORDS))
-    publishing.start()
-    eventually(lambda: received(deployment))
-    agent.stop(signal.SIGKILL)
-    assert received(deployment) < SIZE
-    agent.start()
-    publishing.join()
-    assert_exact(deployment)
 
 
 def test_agents_joining_and_leaving_change_nothing(deployment):

@@ -1,35 +1,80 @@
 """The docs' examples run, and their reference tables are the code's."""
 
+import os
 import re
-import shlex
 import subprocess
 import sys
 from pathlib import Path
 
+import httpx
 import pytest
 
 from coterie.metrics import ApiMetrics, StreamMetrics, StudyGauges, WorkerMetrics, new_registry
 from coterie.settings import Settings
 from coterie_cli.operate import create
-from coterie_stack.services import COTERIE
+from coterie_cli.options import LOCAL
+from deployments import Embedded, eventually
 
 ROOT = Path(__file__).parents[2]
 
 
 def examples(page, heading, language):
     section = (ROOT / page).read_text().partition(f"# {heading}\n")[2].partition("\n#")[0]
-    return re.search(rf"(?s)```{language}\n(.*?)```", section)[1]
+    return re.findall(rf"(?s)```{language}\n(.*?)```", section)
 
 
-def run_all(commands, folder):
-    for command in commands.splitlines():
-        subprocess.run([*COTERIE, *shlex.split(command)[1:]], cwd=folder, check=True)
+def run_all(blocks, folder, service=None):
+    """As a shell would, with `service` in the place of `coterie up`."""
+    script, variables = (
+        "".join(blocks),
+        {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"},
+    )
+    if service:
+        assert script.count("coterie up") <= 1
+        script = re.sub("coterie up.*", "", script).replace(LOCAL, service.url)
+        variables |= {"COTERIE_URL": service.url, "COTERIE_DATA_DIR": str(service.log.parent)}
+    assert script.strip()
+    return subprocess.check_output(
+        ["bash", "-euc", script], cwd=folder, env=os.environ | variables, text=True
+    )
 
 
-def test_the_readmes_examples_with_no_server(tmp_path):
+def test_the_readmes_examples(tmp_path, embedded):
     run_all(examples("README.md", "A file, with no server", "sh"), tmp_path)
-    code = examples("README.md", "A file, with no server", "python")
+    [code] = examples("README.md", "A file, with no server", "python")
     assert "u00" in subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
+    assert '"groups"' in run_all(examples("README.md", "A service", "sh"), tmp_path, embedded)
+
+
+def test_getting_started(tmp_path):
+    page = "docs/getting-started.md"
+    run_all(examples(page, "From a file to a report", "sh"), tmp_path)
+    assert "u00" in (tmp_path / "report.html").read_text()
+    with Embedded(tmp_path / "data") as service:
+        assert re.search(
+            r"applied +1\n", run_all(examples(page, "A live study", "sh"), tmp_path, service)
+        )
+        run_all(examples(page, "A recorded trace, as if it were live", "sh"), tmp_path, service)
+        eventually(lambda: service.get("groups", study="campus")["groups"])
+    exported = (tmp_path / "events.jsonl").read_text()
+    assert ("ann" in exported, "bob" in exported) == (True, False)
+
+
+def test_the_docs_events_are_taken(embedded):
+    [lines] = examples("docs/formats.md", "Events", "json")
+    httpx.post(f"{embedded.url}/api/studies/documented").raise_for_status()
+    assert (
+        httpx.post(f"{embedded.url}/api/events?study=documented", content=lines).json()["accepted"]
+        == 2
+    )
+
+
+def test_the_docs_links_lead_somewhere():
+    for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")):
+        for file, anchor in re.findall(r"\]\(([\w./-]+)(?:#([\w-]+))?\)", page.read_text()):
+            assert (page.parent / file).exists(), (page, file)
+            heading = f"# {anchor.replace('-', ' ')}\n"
+            assert not anchor or heading in (page.parent / file).read_text().lower(), (page, anchor)
 
 
 def test_the_commands_for_the_public_traces(data):

@@ -1,0 +1,80 @@
+"""Writes this release's stores for later releases to open. Run it once for each format version."""
+
+import json
+import os
+import sqlite3
+import tempfile
+from contextlib import closing
+from pathlib import Path
+from zipfile import ZIP_LZMA, ZipFile
+
+import httpx
+import redis
+
+from coterie.sealing import FORMAT_VERSION
+from coterie_stack.process import free_port
+from coterie_stack.servers import kafka_server
+from deployments import Deployment, Embedded, eventually, run
+from samples import SECRET
+from stored.study import EVENTS, FORGOTTEN, LATER, NAME, QUESTIONS, SETTINGS, SIZE
+
+
+def fill(service):
+    api = httpx.Client(base_url=f"{service.url}/api/", timeout=60)
+    expiring = FORMAT_VERSION > 1
+    api.post(
+        f"studies/{NAME}", json=SETTINGS | ({"retain": 2} if expiring else {})
+    ).raise_for_status()
+    api.post(f"studies/{NAME}/forget", json={"user": FORGOTTEN}).raise_for_status()
+    api.post("events", params={"study": NAME}, json=EVENTS).raise_for_status()
+    eventually(lambda: ("expired" in service.settled(NAME, SIZE)["ignored"]) == expiring)
+    service.settled(NAME, SIZE)
+    answers = {
+        path: api.get(httpx.URL(path).copy_add_param("study", NAME)).json() for path in QUESTIONS
+    }
+    token = api.post(f"studies/{NAME}/tokens", json={"user": "b"}).json()["token"]
+    return json.dumps({"answers": answers, "token": token})
+
+
+def write_embedded(out, folder):
+    with Embedded(folder) as service:
+        out.writestr("embedded.json", fill(service))
+    with closing(sqlite3.connect(folder / "coterie.sqlite")) as database:
+        database.execute("VACUUM")
+    out.write(folder / "coterie.sqlite", "coterie.sqlite")
+    if FORMAT_VERSION > 1:
+        run("backup", folder / "backup", "--study", NAME, "--data-dir", folder)
+        out.write(folder / "backup", "backup")
+
+
+def write_cluster(out, folder):
+    with (
+        kafka_server(folder, port := free_port()) as kafka,
+        Deployment(f"kafka://127.0.0.1:{port}", folder) as cluster,
+    ):
+        kafka.wait_until_ready()
+        _, *writers = cluster.start("serve", "stream", "workers")
+        out.writestr("cluster.json", fill(cluster))
+        for service in writers:
+            service.stop()
+        httpx.post(f"{cluster.url}/api/events?study={NAME}", json=LATER).raise_for_status()
+        client = redis.Redis.from_url(cluster.redis_url)
+        out.writestr(
+            "redis.json",
+            json.dumps({key.decode(): client.get(key).hex() for key in client.keys("*{*")}),
+        )
+        for topic in ("registry", "batches"):
+            records = cluster.messages(getattr(cluster.kafka, topic))
+            rows = [
+                (one.partition, one.value and one.value.hex(), one.key and one.key.decode())
+                for one in records
+            ]
+            out.writestr(f"{topic}.json", json.dumps(rows))
+
+
+if __name__ == "__main__":
+    os.environ["COTERIE_SECRET"] = SECRET.text
+    file = Path(__file__).with_name(f"format-{FORMAT_VERSION}.zip")
+    with tempfile.TemporaryDirectory() as scratch, ZipFile(file, "x", ZIP_LZMA) as out:
+        write_embedded(out, Path(scratch, "embedded"))
+        write_cluster(out, Path(scratch, "cluster"))
