@@ -12,6 +12,7 @@ import click
 from coterie.errors import InputError
 from coterie_cli import options
 from coterie_cli.deployment import cluster_at, embedded_at, store_file
+from coterie_cli.progress import working
 
 if TYPE_CHECKING:
     from coterie.registry.studies import Studies
@@ -47,7 +48,7 @@ def backup(file: Path, study: str | None, **where: Any) -> None:
     ):
         draft = Path(near, "draft")
         draft.touch(mode=0o600)
-        with draft.open("wb") as out:
+        with draft.open("wb") as out, working("Writing"):
             write_backup(store, studies, study or "default", out)
             out.flush()
             os.fsync(out.fileno())
@@ -63,7 +64,7 @@ def restore(file: Path, study: str | None, **where: Any) -> None:
     """Restore a study from FILE. One that exists with the same settings is added to."""
     from coterie.backup.restoring import restore_backup
 
-    with _opened(**where) as (store, studies, sink):
+    with _opened(**where) as (store, studies, sink), working("Restoring"):
         restored = restore_backup(store, studies, sink, file, study)
     place = "the cluster" if where["redis"] else store_file(where["data_dir"])
     click.echo(f"Restored study {restored.name} into {place}. Its groups follow.", err=True)

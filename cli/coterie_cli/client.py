@@ -46,7 +46,11 @@ class Client:
         self._ask("DELETE", f"studies/{quote(name, safe='')}")
 
     def about(self, study: str, verb: str, path: str, **body: object) -> dict[str, Any]:
-        return self._ask(verb, f"studies/{quote(study, safe='')}/{path}", json=body)
+        # Erasing takes as long as the study is large.
+        timeout = httpx.Timeout(None, connect=5) if path == "forget" else self._http.timeout
+        return self._ask(
+            verb, f"studies/{quote(study, safe='')}/{path}", json=body, timeout=timeout
+        )
 
     def download(self, file: str, params: Mapping[str, str], out: IO[bytes]) -> None:
         with self._response("GET", f"export/{file}", params=params, timeout=None) as response:

@@ -7,6 +7,7 @@ from coterie.events.reasons import REASONS
 from coterie_cli import options
 from coterie_cli.deployment import cluster_at
 from coterie_cli.printing import print_json, print_table
+from coterie_cli.progress import working
 
 _cluster = options.together(options.brokers, options.kafka, options.secret_file, options.config)
 
@@ -25,7 +26,7 @@ def listing(limit: int, as_json: bool, kafka: str) -> None:
 
     from coterie_stream.resending import waiting
 
-    with cluster_at(kafka) as cluster:
+    with cluster_at(kafka) as cluster, working("Reading"):
         found = asyncio.run(waiting(cluster, limit))
     if as_json:
         print_json({"reasons": dict(found.reasons), "letters": found.letters})
@@ -45,7 +46,7 @@ def resend(kafka: str) -> None:
 
     from coterie_stream import resending
 
-    with cluster_at(kafka) as cluster:
+    with cluster_at(kafka) as cluster, working("Reading"):
         done = asyncio.run(resending.resend(cluster))
     click.echo(
         f"Sent {done.sent:,} again. {done.refused:,} are still refused, "

@@ -10,6 +10,7 @@ from coterie.settings import METHODS
 from coterie_cli import options
 from coterie_cli.deployment import deployment_secret
 from coterie_cli.printing import print_json, print_table
+from coterie_cli.progress import working
 
 if TYPE_CHECKING:
     from coterie.analysis.subject import Subject
@@ -59,7 +60,9 @@ def groups(
     known = read_labels(labels, ignore_label) if labels else None
     subject = _load(**rest)
     methods = [subject.settings.method] if rest["method"] else METHODS
-    _show(evaluate_groups(subject, methods, known), plot, as_json)
+    with working("Scoring"):
+        report = evaluate_groups(subject, methods, known)
+    _show(report, plot, as_json)
 
 
 @evaluate.command()
@@ -70,7 +73,9 @@ def friendship(plot: Path | None, as_json: bool, **rest: Any) -> None:
 
     subject = _load(**rest)
     k = subject.settings.k
-    _show(evaluate_friendship(subject, [k] if k else range(4, 11)), plot, as_json)
+    with working("Scoring"):
+        report = evaluate_friendship(subject, [k] if k else range(4, 11))
+    _show(report, plot, as_json)
 
 
 @evaluate.command()
@@ -98,9 +103,9 @@ def prediction(
 
     subject = _load(**rest)
     if protocol == "paper":
-        report = paper_protocol(
-            subject, [subject.settings.k] if subject.settings.k else (4, 6, 8, 10)
-        )
+        k = subject.settings.k
+        with working("Scoring"):
+            report = paper_protocol(subject, [k] if k else (4, 6, 8, 10))
         rows = pl.DataFrame(report.tables["users"].rows, infer_schema_length=None)
     else:
         progress = partial(tqdm, unit=" days", disable=None, leave=False)
@@ -116,7 +121,8 @@ def prediction(
 def _load(files: tuple[str, ...], **rest: Any) -> "Subject":
     from coterie.api import load
 
-    return load(files, options.given(rest), deployment_secret())
+    with working("Reading"):
+        return load(files, options.given(rest), deployment_secret())
 
 
 def _show(report: "Report", plot: Path | None, as_json: bool) -> None:

@@ -10,6 +10,7 @@ import coterie
 from coterie_cli import options
 from coterie_cli.deployment import deployment_secret
 from coterie_cli.printing import print_fields, print_groups, print_json, print_table
+from coterie_cli.progress import working
 
 _USERS_SHOWN = 20
 
@@ -29,12 +30,15 @@ def analyze(files: tuple[str, ...], report: Path | None, as_json: bool, **rest: 
     """Find the groups in whole traces, with no server. The window is `all` unless given."""
     from coterie.api import load
 
-    subject = load(files, options.given(rest), deployment_secret())
-    grouping = subject.grouping(subject.settings.method)
+    with working("Reading"):
+        subject = load(files, options.given(rest), deployment_secret())
+    with working("Grouping"):
+        grouping = subject.grouping(subject.settings.method)
     if report:
         from coterie_dashboard import page
 
-        report.write_text(page.report(subject, grouping), encoding="utf-8")
+        with working("Writing the report"):
+            report.write_text(page.report(subject, grouping), encoding="utf-8")
     for rule in grouping.selection:
         click.echo(f"{rule}.", err=True)
     (print_json if as_json else print_groups)(grouping)
@@ -48,7 +52,8 @@ def analyze(files: tuple[str, ...], report: Path | None, as_json: bool, **rest: 
 )
 def inspect(files: tuple[str, ...], as_json: bool, **rest: Any) -> None:
     """Say what is read from traces, which rows are rejected, and how well each user is covered."""
-    inspection = coterie.inspect(*files, secret=deployment_secret(), **options.given(rest))
+    with working("Reading"):
+        inspection = coterie.inspect(*files, secret=deployment_secret(), **options.given(rest))
     if as_json:
         print_json(inspection)
         return

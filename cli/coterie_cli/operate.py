@@ -14,6 +14,7 @@ from coterie.settings import Settings
 from coterie_cli import options
 from coterie_cli.deployment import cluster_at
 from coterie_cli.printing import print_fields, print_json
+from coterie_cli.progress import working
 
 if TYPE_CHECKING:
     from coterie.registry.studies import Studies
@@ -70,7 +71,8 @@ def export(what: str, out: Path | None, url: str, token: str | None, **params: s
     file = what + (usual or (out.suffix.lower() if out else ".csv"))
     # A failed export leaves no half of a file, and does not replace an earlier one.
     with closing(Client(url, token)) as client, tempfile.TemporaryFile() as whole:
-        client.download(file, options.given(params), whole)
+        with working("Exporting"):
+            client.download(file, options.given(params), whole)
         whole.seek(0)
         with click.open_file(out or "-", "wb") as target:
             shutil.copyfileobj(whole, target)

@@ -8,6 +8,7 @@ import click
 
 from coterie_cli import options
 from coterie_cli.printing import print_fields, print_json
+from coterie_cli.progress import working
 
 _user = click.argument("user")
 
@@ -17,7 +18,8 @@ _user = click.argument("user")
 @options.together(_user, options.service)
 def forget(user: str, **service: Any) -> None:
     """Erase a person from a study's events, counts, groups and history, and keep them out."""
-    _ask("POST", "forget", {"user": user}, **service)
+    with working("Erasing"):
+        _ask("POST", "forget", {"user": user}, **service)
     click.echo(
         "Forgotten. The workers are making the study's results again. In a cluster, Kafka keeps "
         "what was published until its retention ends, 35 days by default."

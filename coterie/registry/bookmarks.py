@@ -25,8 +25,7 @@ class Bookmarks:
         self._records = records
 
     def get(self, study: str, trace: str) -> int | None:
-        record = self._records.read(fresh=True).get(_key(study, trace))
-        return unseal(record, _Bookmark).reached if record else None
+        return self._recent(study).get(_key(study, trace))
 
     def put(self, study: str, trace: str, reached: int | None) -> None:
         """None says that the trace is finished."""
@@ -34,14 +33,17 @@ class Bookmarks:
         self._records.put({_key(study, trace): record})
 
     def earliest(self, study: str) -> int | None:
-        """Of the replays that may yet go on: those that were running within the last day."""
-        found = (unseal(record, _Bookmark) for record in self._of(study).values())
-        return min(
-            (one.reached for one in found if one.written_at > time.time() - DAY), default=None
-        )
+        return min(self._recent(study).values(), default=None)
 
     def remove_all(self, study: str) -> None:
         self._records.put(dict.fromkeys(self._of(study)))
+
+    def _recent(self, study: str) -> dict[str, int]:
+        """A replay that has not run for a day has been given up."""
+        found = {key: unseal(record, _Bookmark) for key, record in self._of(study).items()}
+        return {
+            key: one.reached for key, one in found.items() if one.written_at > time.time() - DAY
+        }
 
     def _of(self, study: str) -> dict[str, bytes]:
         records = self._records.read(fresh=True).items()

@@ -5,7 +5,7 @@ from starlette.exceptions import HTTPException
 
 from coterie.analysis.people import Person, UserPage, user_page
 from coterie.analysis.results import Prediction, Predictions, Score
-from coterie.analysis.scoring import by_model
+from coterie.analysis.scoring import MODELS, by_model
 from coterie.errors import InputError
 from coterie.state.stored import StoredState
 from coterie_dashboard.backend import Backend
@@ -71,6 +71,9 @@ def _scored(asked: Question) -> object:
     rows = asked.results.scored(day)
     if user := asked.request.query_params.get("user"):
         rows = rows.filter(user=user)
-    rows = by_model(rows)
-    page = rows[asked.page(10_000)].to_dicts()
-    return {"study": asked.study.name, "day": day, "predictions": page, "total": rows.height}
+    # Each row becomes one for each model, so only those on the page are spread out.
+    page, each = asked.page(10_000), len(MODELS)
+    near = rows.sort("slot_start", "user", "lead")[page.start // each : page.stop // each + 1]
+    shown = by_model(near).slice(page.start % each, page.stop - page.start).to_dicts()
+    total = each * rows.height
+    return {"study": asked.study.name, "day": day, "predictions": shown, "total": total}

@@ -95,3 +95,8 @@ def test_each_days_changes_are_published_and_the_last_revision_is_the_stored_one
         if (one["study"], one["method"]) == ("plain", "auto")
     }
     assert {day: changes for day, changes in latest.items() if changes} == expected["changes"]
+
+
+def test_a_page_of_scored_predictions_is_that_stretch_of_them_all(cluster, expected):
+    asked = {"study": "plain", "day": "2026-01-20", "offset": 7, "limit": 10}
+    assert cluster.get("predictions/scored", **asked)["predictions"] == expected["scored"][7:17]

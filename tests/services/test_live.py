@@ -2,6 +2,7 @@
 
 import json
 import socket
+import subprocess
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import pytest
 
 import coterie
 from coterie import limits
+from coterie_stack.services import COTERIE
 from deployments import eventually, run
 from samples import MONDAY, association, json_lines, scan
 
@@ -88,3 +90,22 @@ def test_the_published_schema_is_the_services_and_tells_good_events_from_bad(emb
     jsonschema.validate(association("u1", MONDAY, None, study="s"), schema)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"type": "scan", "user": "u1", "time": 5}, schema)
+
+
+def test_a_replay_that_is_killed_goes_on_from_its_bookmark(embedded, tmp_path):
+    trace = tmp_path / "t.jsonl"
+    trace.write_text(json_lines(scan("a", MONDAY + second, "b") for second in range(60)))
+    command = [*COTERIE, "replay", trace, "--study", "resumed", "--to", embedded.url]
+    httpx.post(f"{embedded.url}/api/studies/resumed").raise_for_status()
+
+    def records():
+        return embedded.get("status", study="resumed")["records"]
+
+    with subprocess.Popen([*command, "--speed", "1"]) as replay:
+        eventually(lambda: records()["applied"] >= 6)
+        replay.kill()
+    before = records()["applied"]
+    assert "Going on from" in embedded.replay(trace, "--study", "resumed").stderr
+    assert records()["applied"] == 60
+    assert records()["duplicate"] < before
+    assert "Going on from" not in embedded.replay(trace, "--study", "resumed").stderr
