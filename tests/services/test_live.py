@@ -102,10 +102,10 @@ def test_a_replay_that_is_killed_goes_on_from_its_bookmark(embedded, tmp_path):
         return embedded.get("status", study="resumed")["records"]
 
     with subprocess.Popen([*command, "--speed", "1"]) as replay:
-        eventually(lambda: records()["applied"] >= 6)
+        eventually(lambda: records()["pending"] >= 6)
         replay.kill()
-    before = records()["applied"]
+    before = records()["pending"]
     assert "Going on from" in embedded.replay(trace, "--study", "resumed").stderr
-    assert records()["applied"] == 60
+    assert records()["pending"] == 60
     assert records()["duplicate"] < before
     assert "Going on from" not in embedded.replay(trace, "--study", "resumed").stderr
