@@ -33,7 +33,7 @@ _deployment = options.together(
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @options.together(options.study, _deployment)
 def backup(file: Path, study: str | None, **where: Any) -> None:
-    """Write a study to FILE: its events, settings, roster, tokens and history."""
+    """Write a study to FILE. That is its events, settings, roster, tokens and history."""
     from coterie.backup.writing import write_backup
 
     if not where["redis"] and not store_file(where["data_dir"]).exists():

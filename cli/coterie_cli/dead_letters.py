@@ -14,7 +14,7 @@ _cluster = options.together(options.brokers, options.kafka, options.secret_file,
 
 @click.group("dead-letters")
 def dead_letters() -> None:
-    """List the messages that the stream service refused, and send them again."""
+    """List a cluster's refused messages, or send them again."""
 
 
 @dead_letters.command("list")

@@ -45,7 +45,7 @@ def up(data_dir: Path | None, study: str | None, no_browser: bool, **rest: Any) 
 )
 @options.together(_no_browser, _common)
 def demo(data_dir: Path | None, no_browser: bool, **listening: Any) -> None:
-    """Run the embedded service on a simulated campus, in a study named `demo`."""
+    """Run the embedded service on a simulated campus. Its study is named `demo`."""
     stop = stop_on_signals()
     from coterie_cli.demonstration import demonstrate
 

@@ -39,7 +39,7 @@ _common = options.together(
 
 @click.group()
 def evaluate() -> None:
-    """Score the methods on whole traces, as tables, JSON and plots."""
+    """Score the methods on whole traces."""
 
 
 @evaluate.command()

@@ -51,7 +51,7 @@ def analyze(files: tuple[str, ...], report: Path | None, as_json: bool, **rest: 
     options.reading, options.study, options.secret_file, options.as_json, options.config
 )
 def inspect(files: tuple[str, ...], as_json: bool, **rest: Any) -> None:
-    """Say what is read from traces, which rows are rejected, and how well each user is covered."""
+    """Say what traces hold. That includes the rejected rows, and each user's coverage."""
     with working("Reading"):
         inspection = coterie.inspect(*files, secret=deployment_secret(), **options.given(rest))
     if as_json:
@@ -74,7 +74,7 @@ def inspect(files: tuple[str, ...], as_json: bool, **rest: Any) -> None:
 @click.option("--stable", is_flag=True, help="No team forms, splits or merges.")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), required=True)
 def simulate(users: int, days: int, seed: int, stable: bool, out: Path) -> None:
-    """Write a simulated campus's trace, and its true groups, to a folder."""
+    """Write a simulated campus's trace, with its true groups."""
     from coterie_replay.campus import Campus
     from coterie_replay.trace_files import write_trace
 

@@ -62,7 +62,7 @@ def status(url: str, study: str | None, token: str | None, as_json: bool) -> Non
 @options.option("--method", help="A method that the workers keep, if not the study's own.")
 @options.service
 def export(what: str, out: Path | None, url: str, token: str | None, **params: str | None) -> None:
-    """Write a study's events as JSON Lines, a table of its results, or its graph as GraphML."""
+    """Export a study's events or results. Events are JSON Lines, and the graph is GraphML."""
     from coterie_cli.client import Client
 
     usual = {"events": ".jsonl", "graph": ".graphml"}.get(what)

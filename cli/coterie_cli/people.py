@@ -17,7 +17,7 @@ _user = click.argument("user")
 @click.confirmation_option(prompt="Erase this person from the study, for good?")
 @options.together(_user, options.service)
 def forget(user: str, **service: Any) -> None:
-    """Erase a person from a study's events, counts, groups and history, and keep them out."""
+    """Erase a person from a study, and keep them out. This covers events, groups and history."""
     with working("Erasing"):
         _ask("POST", "forget", {"user": user}, **service)
     click.echo(
@@ -28,7 +28,7 @@ def forget(user: str, **service: Any) -> None:
 
 @click.group("token")
 def tokens() -> None:
-    """Give each device a token that can only write its own user's events."""
+    """Manage devices' tokens. Each can only write its own user's events."""
 
 
 @tokens.command()

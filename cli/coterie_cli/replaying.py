@@ -42,7 +42,7 @@ def replay(
     token: str | None,
     **rest: Any,
 ) -> None:
-    """Publish traces in time order, and create their study if need be.
+    """Publish traces in time order. Their study is created if need be.
 
     Exits 0 only when everything is acknowledged. Running it again is harmless, and one that was
     cut short goes on from where it had come to.
