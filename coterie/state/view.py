@@ -8,8 +8,9 @@ from itertools import groupby
 
 import polars as pl
 
+from coterie.ids import NOBODY
 from coterie.settings import DAY
-from coterie.state.clock import study_clock
+from coterie.state.clock import corroborated, study_clock
 from coterie.state.derive import between_people, summed
 from coterie.state.digest import DayHashes, state_digest
 from coterie.state.layers import ASSOCIATIONS, COUNTS, SIGHTINGS, VISITS, Layer
@@ -55,7 +56,13 @@ class StateView(ABC):
 
     @cached_property
     def clock(self) -> int | None:
-        return study_clock(self.users["time"].drop_nulls().to_numpy())
+        clock = study_clock(self.users["time"].drop_nulls().to_numpy())
+        days = {*self.hashes[SIGHTINGS.name], *self.hashes[ASSOCIATIONS.name]}
+        return clock and corroborated(clock, days, self._reports)
+
+    def _reports(self, start: int, stop: int) -> pl.DataFrame:
+        layers = (self.rows(layer, start, stop) for layer in (SIGHTINGS, ASSOCIATIONS))
+        return pl.concat(layers, how="diagonal").filter(pl.col("user") != NOBODY)
 
     @cached_property
     def days(self) -> dict[int, tuple[int, int]]:
