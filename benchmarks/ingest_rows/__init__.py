@@ -1,0 +1,1 @@
+"""The rows of the ingest benchmark, and what they share."""

@@ -1,0 +1,50 @@
+"""From CSV files to acknowledged by Kafka, as whole processes."""
+
+from contextlib import closing
+from subprocess import DEVNULL
+
+import polars as pl
+from kafka import KafkaConsumer, TopicPartition
+
+from costs import cost_of_command, median, print_row
+from coterie_replay.campus import Campus
+from coterie_replay.trace_files import write_trace
+from coterie_stack.process import environment
+from coterie_stack.services import COTERIE
+from ingest_rows.rig import Rig, peer_command
+from ingest_rows.traces import Trace, simulated_hours
+
+_USERS, _DAYS, _SEED = 2000, 10, 7
+
+
+def rows(bench):
+    write_trace(Campus(_USERS, _DAYS, _SEED), bench.folder / "trace")
+    files = [bench.folder / "trace" / name for name in ("scans.csv", "associations.csv")]
+    records = pl.concat(simulated_hours(_USERS, 0, 24 * _DAYS, _SEED))
+    trace, ours, theirs = Trace.of([records]), [], []
+    with Rig(bench) as rig, Rig(bench) as other:
+        studies = [rig.new_study() for _ in range(bench.repeats)]
+        for study in studies:
+            replay = ["replay", *files, "--to", bench.kafka_url, "--study", study.name]
+            ours.append(_cost(rig, [*COTERIE, *replay]))
+            theirs.append(_cost(other, peer_command("confluent_replay", *files)))
+        assert _message_count(other.kafka) == records.height * bench.repeats
+        rig.service("stream")
+        for study in studies:
+            rig.wait_for_counts(study, trace.sizes)
+            assert rig.state(study).digest == trace.digest
+    path = f"Replay, {records.height / median(ours).wall:,.0f} rows/s"
+    given = f"{records.height:,} simulated rows"
+    print_row(path, given, median(ours), "confluent-kafka, a row a message", median(theirs), 3)
+
+
+def _cost(rig, command):
+    return cost_of_command(command, env=environment(rig.variables), stderr=DEVNULL)[1]
+
+
+def _message_count(kafka):
+    with closing(KafkaConsumer(**kafka.client_settings())) as consumer:
+        numbers = consumer.partitions_for_topic(kafka.events)
+        return sum(
+            consumer.end_offsets([TopicPartition(kafka.events, n) for n in numbers]).values()
+        )

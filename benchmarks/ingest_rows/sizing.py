@@ -1,0 +1,76 @@
+"""How one agent's time, and the bytes that are kept, grow with events and with users."""
+
+import polars as pl
+
+from costs import cost_of, median
+from ingest_rows.rig import Rig
+from ingest_rows.traces import Trace, reality_mining, simulated, simulated_hours
+
+HEADING = (
+    "| Input | Events | Agent | Times the row above (target: 12 at most) | CPU, µs an event "
+    "| Redis, bytes an event | Kafka, bytes an event |\n|---|---|---|---|---|---|---|"
+)
+_MORNING = 8, 11
+_CAMPUS_USERS, _CAMPUSES = 100_000, 10
+
+
+def rows(bench):
+    above = None
+    for users in (100, 1000, 10_000, 100_000):
+        name = f"{users:,} simulated users, 3 h of a morning"
+        above = _row(bench, name, Trace.of([simulated(users, *_MORNING)]), above)
+    _tenfold(bench, "100 simulated users, 28 days", simulated(100, 0, 24 * 28))
+    _tenfold(bench, "10,000 simulated users, 2 days", simulated(10_000, 0, 48))
+    if (records := reality_mining(bench.data)) is not None:
+        _tenfold(bench, "Reality Mining", records)
+
+
+def million(bench):
+    """Ten campuses side by side, since the simulator would need too much memory for one."""
+    campuses = [_campus(number) for number in range(_CAMPUSES)]
+    parts = (
+        pl.concat(minutes).sort("time")
+        for hours in zip(*campuses, strict=True)
+        for minutes in zip(*hours, strict=True)
+    )
+    _row(bench, "1,000,000 simulated users, 3 h of a morning", Trace.of(parts))
+
+
+def _campus(number):
+    """Its hours, each cut into stretches of five minutes."""
+    ids = pl.col("user", "peer", "place").str.replace(r"^([a-z])", f"c{number}-$1")
+    for records in simulated_hours(_CAMPUS_USERS, *_MORNING, seed=number):
+        stretch = pl.col("time") % 3600 // 300
+        yield (records.filter(stretch == at).with_columns(ids) for at in range(12))
+
+
+def _tenfold(bench, name, records):
+    tenth = _row(bench, f"{name}: the first tenth", Trace.of([records.head(records.height // 10)]))
+    _row(bench, name, Trace.of([records]), tenth)
+
+
+def _row(bench, name, trace, above=None):
+    with Rig(bench) as rig:
+        agent = rig.service("stream")
+        runs = [folding_cost(rig, agent, trace) for _ in range(bench.repeats)]
+        stored = rig.redis_bytes("coterie:*") / bench.repeats
+    cost, sent = median([cost for cost, _ in runs]), runs[0][1]
+    growth = cost.wall / above.wall if above else None
+    verdict = f"{growth:.1f}" + ", **short**" * (growth > 12) if growth else ""
+    each = (f"{total / trace.size:.2f}" for total in (1e6 * cost.cpu, stored, sent))
+    print(f"| {name} | {trace.size:,} | {cost} | {verdict} | {' | '.join(each)} |", flush=True)
+    return cost
+
+
+def folding_cost(rig, agent, trace):
+    """From the first publish of batches that were encoded beforehand. Also their bytes."""
+    study, sizes = rig.new_study(), trace.sizes
+    batches = rig.batches(study, trace.facts)
+
+    def run():
+        rig.cluster.publisher.publish(batches)
+        rig.wait_for_counts(study, sizes)
+
+    cost = cost_of(run, agent.child.pid)[1]
+    assert rig.state(study).digest == trace.digest
+    return cost, sum(len(one.value) for one in batches)
