@@ -6,7 +6,7 @@ import re
 import secrets
 import tempfile
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from hashlib import blake2b
 from pathlib import Path
 
@@ -15,6 +15,7 @@ import platformdirs
 import polars as pl
 
 from coterie import limits
+from coterie.coding import coded
 from coterie.errors import InputError
 
 _ADDRESS = (
@@ -24,7 +25,7 @@ _ADDRESS = (
 # Twelve digits with no zero in front are far likelier a student or phone number.
 _NUMBER = r"^[1-9](?:\d{11}|\d{3}-\d{4}-\d{4})$"
 # A pseudonym, or an address that an app has hashed.
-_LIKE_A_DEVICE = r"^(?:device-[0-9a-f]{16}|[0-9A-Za-z+/=_]{32,})$"
+_LIKE_A_DEVICE = re.compile(r"device-[0-9a-f]{16}|[0-9A-Za-z+/=_]{32,}")
 _SHORTEST_SECRET = 16
 
 
@@ -105,6 +106,7 @@ ANONYMOUS = 2**63
 
 
 KEY_TEXT = r"^key:[0-9a-f]{16}$"
+_IS_KEY = re.compile(KEY_TEXT)
 
 
 def key_text(key: int) -> str:
@@ -114,13 +116,16 @@ def key_text(key: int) -> str:
 
 def keys_of(ids: pl.Series) -> pl.Series:
     """Hash ids to keys, which every process agrees on without a shared dictionary."""
-    distinct = ids.drop_nulls().unique()
-    digests = b"".join([blake2b(text.encode(), digest_size=8).digest() for text in distinct])
-    bare = distinct.str.contains(_LIKE_A_DEVICE).to_numpy().astype(np.uint64)
-    keys = pl.Series(
-        np.frombuffer(digests, "<u8") % np.uint64(ANONYMOUS) + bare * np.uint64(ANONYMOUS)
-    )
-    if len(written := distinct.str.contains(KEY_TEXT).arg_true()):
-        own = [int(text.removeprefix("key:"), 16) for text in distinct[written]]
-        keys = keys.clone().scatter(written, pl.Series(own, dtype=pl.UInt64))
-    return ids.replace_strict(distinct, keys, default=NOBODY, return_dtype=pl.UInt64)
+    distinct, codes = coded(ids)
+    keys = np.fromiter(map(_key, distinct.to_list()), np.uint64, len(distinct))
+    return pl.Series(ids.name, keys[codes])
+
+
+@lru_cache(maxsize=1 << 17)
+def _key(text: str | None) -> int:
+    if text is None:
+        return NOBODY
+    if _IS_KEY.fullmatch(text):
+        return int(text.removeprefix("key:"), 16)
+    hashed = int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), "little")
+    return hashed % ANONYMOUS + ANONYMOUS * bool(_LIKE_A_DEVICE.fullmatch(text))

@@ -1,16 +1,31 @@
-"""Tables as columns of bytes, for the store and the wire."""
+"""Tables as columns of bytes: plain for the wire, and packed for the store."""
 
 from collections.abc import Sequence
 from typing import Any
 
+import msgspec
 import numpy as np
 import polars as pl
+import zstandard
+from numpy.typing import NDArray
 
+from coterie.coding import coded
 from coterie.sealing import seal, unseal
 from coterie.state.layers import Layer
 
-Columns = list[bytes | list[str | None]]
+Column = bytes | list[str | None]
 """Numbers are little-endian bytes, and text is a list."""
+Columns = list[Column]
+_WORTH_PACKING = 256
+
+
+class Packed(msgspec.Struct):
+    """A column as small numbers. Bytes of one significance lie together, and so compress well."""
+
+    basis: int | bytes | list[str | None]
+    """What to add to each number, or the distinct keys or texts that the numbers point to."""
+    planes: list[bytes]
+
 
 _NUMPY: dict[Any, np.dtype[Any]] = {
     pl.Int8: np.dtype("i1"),
@@ -20,22 +35,16 @@ _NUMPY: dict[Any, np.dtype[Any]] = {
 }
 
 
-def to_columns(layer: Layer, rows: pl.DataFrame) -> Columns:
-    return [
-        rows[name].to_list() if dtype == pl.String else rows[name].to_numpy().tobytes()
-        for name, dtype in layer.schema.items()
-    ]
-
-
-def from_columns(layer: Layer, parts: Sequence[Columns]) -> pl.DataFrame:
+def from_columns(layer: Layer, parts: Sequence[Sequence[Column | Packed]]) -> pl.DataFrame:
     """One table of all the parts' rows."""
     series = []
     for index, (name, dtype) in enumerate(layer.schema.items()):
         pieces: list[Any] = [part[index] for part in parts]
         if dtype == pl.String:
-            series.append(pl.Series(name, [text for piece in pieces for text in piece], pl.String))
+            series.append(pl.concat(list(map(_texts, pieces or [[]])), rechunk=True).alias(name))
         else:
-            series.append(pl.Series(name, np.frombuffer(b"".join(pieces), _NUMPY[type(dtype)])))
+            arrays = [_numbers(piece, _NUMPY[type(dtype)]) for piece in pieces or [b""]]
+            series.append(pl.Series(name, np.concatenate(arrays)))
     return pl.DataFrame(series)
 
 
@@ -52,8 +61,54 @@ def row_count(layer: Layer, columns: Columns) -> int:
 
 
 def pack(layer: Layer, rows: pl.DataFrame) -> bytes:
-    return seal(to_columns(layer, rows))
+    return seal([_packed(rows[name]) for name in layer.schema])
 
 
 def unpack(layer: Layer, blocks: Sequence[bytes | None]) -> pl.DataFrame:
-    return from_columns(layer, [unseal(block, Columns) for block in blocks if block])
+    """Blocks of format 1 hold plain columns."""
+    return from_columns(layer, [unseal(block, list[Column | Packed]) for block in blocks if block])
+
+
+def _plain(column: pl.Series) -> Column:
+    return column.to_list() if column.dtype == pl.String else column.to_numpy().tobytes()
+
+
+def _packed(column: pl.Series) -> Column | Packed:
+    if len(column) < _WORTH_PACKING:
+        return _plain(column)
+    basis: int | Column
+    if column.dtype in (pl.UInt64, pl.String):
+        distinct, numbers = coded(column)
+        basis = _plain(distinct)
+    else:
+        basis = int(column.to_numpy().min())
+        numbers = np.subtract(column.to_numpy(), basis, dtype=np.int64)
+    shifts = range(0, int(numbers.max()).bit_length() or 1, 8)
+    # Each by itself, or one table of frequencies would have to serve them all.
+    return Packed(
+        basis, [zstandard.compress((numbers >> by).astype(np.uint8).data, 1) for by in shifts]
+    )
+
+
+def _small_numbers(column: Packed) -> NDArray[np.int64]:
+    planes = (np.frombuffer(zstandard.decompress(one), np.uint8) for one in reversed(column.planes))
+    numbers = next(planes).astype(np.int64)
+    for plane in planes:
+        numbers <<= 8
+        numbers |= plane
+    return numbers
+
+
+def _numbers(column: bytes | Packed, dtype: np.dtype[Any]) -> NDArray[Any]:
+    if isinstance(column, bytes):
+        return np.frombuffer(column, dtype)
+    if isinstance(column.basis, int):
+        return (_small_numbers(column) + column.basis).astype(dtype, copy=False)
+    assert isinstance(column.basis, bytes)
+    return np.frombuffer(column.basis, dtype)[_small_numbers(column)]
+
+
+def _texts(column: list[str | None] | Packed) -> pl.Series:
+    if isinstance(column, list):
+        return pl.Series(column, dtype=pl.String)
+    return pl.Series(column.basis, dtype=pl.String).gather(_small_numbers(column))

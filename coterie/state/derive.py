@@ -4,13 +4,15 @@ from math import gcd
 from typing import Self
 
 import msgspec
+import numpy as np
 import polars as pl
 
+from coterie.coding import Codes, sort_key, starts_of_runs
 from coterie.events.model import NO_END, NO_RSSI
 from coterie.ids import NOBODY, STRANGER
-from coterie.localtime import local_seconds
+from coterie.localtime import ALWAYS, local_seconds
 from coterie.settings import Settings
-from coterie.state.layers import COUNTS, VISITS, Layer
+from coterie.state.layers import COUNTS, Layer
 from coterie.state.roster import Roster
 
 # Every zone's offset is a multiple of this, so its grid is the same in local and in Unix time.
@@ -76,36 +78,62 @@ def own_end(rules: Rules) -> pl.Expr:
     return pl.when(end == NO_END).then(pl.col("time") + rules.max_silence).otherwise(end)
 
 
-def visits(associations: pl.DataFrame, rules: Rules, roster: Roster) -> pl.DataFrame:
-    """Seconds in each slot, not yet summed, from settled associations in order of time.
+def stay_ends(associations: pl.DataFrame, rules: Rules) -> Codes:
+    """When each of the settled associations, in order of time, is over.
 
     An association lasts until its end, or without one for the maximum silence, but never past
     the user's next.
     """
-    time, end, step = pl.col("time"), pl.col("end"), rules.slot
-    piece = pl.col("piece")
-    return (
-        associations.with_columns(
-            end=pl.min_horizontal(own_end(rules), time.shift(-1).over("user"))
-        )
-        .with_columns(roster.owners(associations, "user"))
-        .filter(pl.col("place").is_not_null(), end > time, pl.col("user") != NOBODY)
-        .with_columns(piece=pl.int_ranges(time // step * step, end, step))
-        .explode("piece")
-        .with_columns(
-            amount=pl.min_horizontal(end, piece + step) - pl.max_horizontal(time, piece),
-            closes=end >= piece + step,
-            time=piece,
-        )
-        .select(_start_of(rules.slot, rules), "user", "place", "amount", "closes")
-        .cast(VISITS.schema)
-    )
+    times, users = associations["time"], associations["user"]
+    order = sort_key([users, times]).argsort()
+    followed = ~starts_of_runs(users.to_numpy()[order])[1:]
+    following = np.full(len(order), ALWAYS[1])
+    following[order[:-1][followed]] = times.to_numpy()[order[1:][followed]]
+    return np.minimum(associations.select(own_end(rules)).to_series().to_numpy(), following)
+
+
+def visits(associations: pl.DataFrame, rules: Rules, roster: Roster) -> pl.DataFrame:
+    """Seconds in each slot, not yet summed, from settled associations in order of time."""
+    return slices(associations, stay_ends(associations, rules), rules, roster)
+
+
+def slices(associations: pl.DataFrame, ends: Codes, rules: Rules, roster: Roster) -> pl.DataFrame:
+    """The same, of stays whose `ends` are known."""
+    times, step = associations["time"].to_numpy(), rules.slot
+    users, places = roster.owners(associations, "user"), associations["place"]
+    counted = places.is_not_null().to_numpy() & (ends > times) & (users.to_numpy() != NOBODY)
+    lengths = ((ends - 1) // step - times // step + 1) * counted
+    stay = np.repeat(np.arange(len(times)), lengths)
+    firsts = np.cumsum(lengths) - lengths
+    starts = ((times // step - firsts)[stay] + np.arange(len(stay))) * step
+    stops = np.minimum(ends[stay], starts + step)
+    pieces = {
+        "time": starts,
+        "user": users.to_numpy()[stay],
+        "place": places.gather(stay),
+        "amount": (stops - np.maximum(times[stay], starts)).astype(np.int32),
+        "closes": (stops == starts + step).astype(np.int8),
+    }
+    return pl.DataFrame(pieces).with_columns(_start_of(step, rules))
 
 
 def summed(layer: Layer, *parts: pl.DataFrame) -> pl.DataFrame:
     """Add up the parts' amounts, in order of time and without the cells that come to nothing."""
-    totals = pl.concat(parts).group_by(layer.key).sum().cast(layer.schema)
-    return totals.filter(pl.any_horizontal(pl.exclude(layer.key) != 0)).sort(layer.key)
+    rows = pl.concat(parts, rechunk=True)
+    key = sort_key(rows[name] for name in layer.key)
+    order = key.argsort()
+    # Rolled back by one, the starts of the cells are their ends.
+    lasts = np.flatnonzero(np.roll(starts_of_runs(key[order]), -1))
+    totals = {
+        name: np.diff(rows[name].to_numpy()[order].cumsum()[lasts], prepend=0)
+        for name in layer.schema
+        if name not in layer.key
+    }
+    kept = np.logical_or.reduce([total != 0 for total in totals.values()])
+    cells = pl.DataFrame([rows[name] for name in layer.key])[order[lasts[kept]]]
+    return cells.hstack(
+        [pl.Series(name, total[kept], layer.schema[name]) for name, total in totals.items()]
+    )
 
 
 def negated(amounts: pl.DataFrame) -> pl.DataFrame:

@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
+from coterie.coding import starts_of_runs
 from coterie.ids import keys_of
 from coterie.settings import DAY
 from coterie.state.layers import LAYERS
@@ -20,21 +21,23 @@ def day_hashes(rows: pl.DataFrame, length: int = DAY) -> DayHashes:
     if rows.is_empty():
         return {}
     # Polars has a row hash of its own, but does not keep it from one release to the next.
-    hashes = np.ones(rows.height, np.uint64)
-    for column in rows.select(pl.exclude("amount", "closes")):
+    hashes, shifted = np.ones(rows.height, np.uint64), np.empty(rows.height, np.uint64)
+    for column in rows:
+        if column.name in ("amount", "closes"):
+            continue
         numbers = keys_of(column) if column.dtype == pl.String else column
-        hashes += numbers.to_numpy().astype(np.uint64)
+        hashes += numbers.to_numpy().astype(np.uint64, copy=False)
         for multiplier in _MULTIPLIERS:
             hashes *= multiplier
-            hashes ^= hashes >> np.uint64(29)
+            hashes ^= np.right_shift(hashes, np.uint64(29), out=shifted)
     # A participant's devices lie in several shards, so a cell in parts must hash as it does whole.
-    if "amount" in rows.columns:
-        weights = rows.select(
-            pl.sum_horizontal(pl.col("amount"), pl.col("^closes$").cast(int) * 2**32)
-        )
-        hashes *= weights.to_series().to_numpy().astype(np.uint64)
+    if "amount" in rows:
+        weights = rows["amount"].to_numpy().astype(np.uint64)
+        if "closes" in rows:
+            weights += rows["closes"].to_numpy().astype(np.uint64) << np.uint64(32)
+        hashes *= weights
     days = rows["time"].to_numpy() // length
-    starts = np.flatnonzero(np.diff(days, prepend=days[0] - 1))
+    starts = np.flatnonzero(starts_of_runs(days))
     return dict(zip(days[starts].tolist(), np.add.reduceat(hashes, starts).tolist(), strict=True))
 
 

@@ -4,10 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Self
 
+import numpy as np
 import polars as pl
 
+from coterie.coding import coded
 from coterie.events.model import NO_RSSI, Events
 from coterie.ids import NOBODY, Secret, keys_of
+from coterie.localtime import ALWAYS
 from coterie.state.layers import ASSOCIATIONS, SHARDS, SIGHTINGS, USERS
 from coterie.state.ledger import SELF_SIGHTING, Ledger
 
@@ -23,44 +26,56 @@ class Facts:
     @classmethod
     def of(cls, events: Events, secret: Secret) -> Self:
         """This is the edge: no hardware address goes further."""
-        records = events.records.with_columns(
-            secret.pseudonymise(events.records[name]) for name in ("user", "peer", "place")
-        )
-        records = records.with_columns(
-            keys_of(records["user"]), keys_of(records["peer"]), name="user"
-        )
-        of_self = pl.col("peer") == pl.col("user")
-        own = records.select(of_self.sum()).item()
-        if own:
-            records = records.with_columns(
-                peer=pl.when(of_self).then(NOBODY).otherwise("peer"),
-            )
-        sightings = records.filter("scan").with_columns(
-            rssi=pl.when(pl.col("peer") == NOBODY).then(NO_RSSI).otherwise("rssi")
-        )
+        records = events.records
+        ids, codes = coded(pl.concat([records["user"], records["peer"]]))
+        names = secret.pseudonymise(ids)
+        keys, (own_ids, peer_ids) = keys_of(names).to_numpy(), np.split(codes, 2)
+        users, peers = keys[own_ids], keys[peer_ids]
+        of_self = peers == users
+        peers[of_self] = NOBODY
+        times, scan = records["time"].to_numpy(), records["scan"]
+        rssi = np.where(peers == NOBODY, np.int8(NO_RSSI), records["rssi"].to_numpy())
+        sightings = pl.DataFrame({"time": times, "user": users, "peer": peers, "rssi": rssi})
+        associations = pl.DataFrame(
+            {"time": times, "user": users, "place": records["place"], "end": records["end"]}
+        ).filter(~scan)
+        latest = np.full(len(ids), ALWAYS[0])
+        np.maximum.at(latest, own_ids, times)
+        reporters = pl.DataFrame({"time": latest, "user": keys, "name": names})
+        own = int(of_self.sum())
         return cls(
-            sightings.select(SIGHTINGS.schema.names()).cast(SIGHTINGS.schema),
-            records.filter(~pl.col("scan")).select(ASSOCIATIONS.schema.names()),
-            latest_by_user(records),
+            sightings.filter(scan),
+            associations.with_columns(secret.pseudonymise(associations["place"])),
+            # Two spellings of one address are one user.
+            latest_by_user(reporters.filter(latest > ALWAYS[0])),
             Ledger(ignored={SELF_SIGHTING: own} if own else {}, rejected=events.rejected),
         )
 
     def by_shard(self) -> Iterator[tuple[int, Self]]:
         """Split by user. The ledger goes with the first part."""
-        tables = [
-            table.with_columns(shard=pl.col("user") % SHARDS).partition_by(
-                "shard", as_dict=True, include_key=False
-            )
-            for table in (self.sightings, self.associations, self.users)
-        ]
-        ledger = self.ledger
-        for shard in sorted(tables[2]) or ([(0,)] if ledger != Ledger() else []):
+        tables = [in_shards(rows) for rows in (self.sightings, self.associations, self.users)]
+        for shard, ledger in self.ledgers().items():
             sightings, associations, users = (
-                table.get(shard, layer.empty())
-                for table, layer in zip(tables, (SIGHTINGS, ASSOCIATIONS, USERS), strict=True)
+                rows.slice(edges[shard], edges[shard + 1] - edges[shard]) for rows, edges in tables
             )
-            yield shard[0], type(self)(sightings, associations, users, ledger)
-            ledger = Ledger()
+            yield shard, type(self)(sightings, associations, users, ledger)
+
+    def ledgers(self) -> dict[int, Ledger]:
+        """The shards that these facts go to, each with its part of the ledger."""
+        shards = np.unique(self.users["user"].to_numpy() % SHARDS).tolist()
+        ledgers = dict.fromkeys(shards, Ledger())
+        if self.ledger != Ledger():
+            ledgers[min(shards, default=0)] = self.ledger
+        return ledgers
+
+
+def in_shards(rows: pl.DataFrame) -> tuple[pl.DataFrame, list[int]]:
+    """The rows by shard, and where each shard's begin and the last one's end."""
+    shards = (rows["user"].to_numpy() % SHARDS).astype(np.uint8)
+    order = shards.argsort(kind="stable")
+    return rows[order], np.searchsorted(
+        shards[order], np.arange(SHARDS + 1, dtype=np.uint8)
+    ).tolist()
 
 
 def latest_by_user(rows: pl.DataFrame) -> pl.DataFrame:

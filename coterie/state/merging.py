@@ -2,54 +2,72 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from coterie import limits
+from coterie.coding import Codes, sort_key, starts_of_runs
 from coterie.ids import ANONYMOUS, NOBODY
-from coterie.state.layers import ASSOCIATIONS, SIGHTINGS, Layer
+from coterie.state.layers import SIGHTINGS, Layer
 from coterie.state.roster import Roster
-
-# Of two facts with one key, the strongest sighting wins; or the latest end, then the least place.
-_PREFERENCE = {SIGHTINGS: {"rssi": True}, ASSOCIATIONS: {"end": True, "place": False}}
 
 
 @dataclass(frozen=True)
 class Merge:
     rows: pl.DataFrame
     """Settled and in order of time."""
-    added: pl.DataFrame
-    displaced: pl.DataFrame
-    """Held rows that gave way to added ones."""
+    sources: Codes
+    """Where each of them was: among the held rows, or counting on from those, the arrived."""
+    is_new: NDArray[np.bool_]
+    is_displaced: NDArray[np.bool_]
+    """For each held row, whether it gave way to a new one."""
     crowded_out: int
 
 
 def merge(layer: Layer, held: pl.DataFrame, arrived: pl.DataFrame, roster: Roster) -> Merge:
     """The union of settled `held` rows and any `arrived` ones."""
-    order = {**dict.fromkeys(layer.key, False), **_PREFERENCE[layer], "new": False}
-    both = pl.concat([held.with_columns(new=False), arrived.with_columns(new=True)])
-    both = both.sort(list(order), descending=list(order.values()), nulls_last=True)
-    changes = (pl.col(name).ne_missing(pl.col(name).shift()) for name in layer.key)
-    wins, new = both.select(pl.any_horizontal(changes)).to_series(), both.drop_in_place("new")
-    surplus = _surplus_strangers(both, wins, roster) if layer is SIGHTINGS else []
-    if surplus:
-        wins = wins.scatter(surplus, False)
-    return Merge(
-        both.filter(wins), both.filter(wins & new), both.filter(~wins & ~new), len(surplus)
+    both = pl.concat([held, arrived], rechunk=True)
+    key = sort_key(both[name] for name in layer.key)
+    order = key.argsort()
+    wins = starts_of_runs(key[order])
+    if not wins.all():
+        tied = ~wins | np.append(~wins[1:], False)
+        order[tied] = _best_first(layer, both, key, order[tied], held.height)
+    sources = order[wins]
+    rows = both[sources]
+    if surplus := _surplus_strangers(rows, roster) if layer is SIGHTINGS else []:
+        sources = np.delete(sources, surplus)
+        rows = both[sources]
+    is_new, is_displaced = sources >= held.height, np.ones(held.height, bool)
+    is_displaced[sources[~is_new]] = False
+    return Merge(rows, sources, is_new, is_displaced, len(surplus))
+
+
+def _best_first(layer: Layer, rows: pl.DataFrame, key: Codes, tied: Codes, held: int) -> Codes:
+    """The strongest sighting wins; or the latest end, then the least place. Or else the held."""
+    rivals = rows[tied]
+    merits = (
+        [-rivals["rssi"].cast(int)] if layer is SIGHTINGS else [-rivals["end"], rivals["place"]]
     )
+    return tied[sort_key([pl.Series(key[tied]), *merits, pl.Series(tied >= held)]).argsort()]
 
 
-def _surplus_strangers(sightings: pl.DataFrame, wins: pl.Series, roster: Roster) -> list[int]:
+def _surplus_strangers(sightings: pl.DataFrame, roster: Roster) -> list[int]:
     """Of the addresses in a scan that are on no roster, all but the strongest."""
-    peer = pl.col("peer")
-    strangers = sightings.with_row_index().filter(wins & (sightings["peer"] >= ANONYMOUS))
-    if strangers.height <= limits.STRANGERS_IN_A_SCAN:
+    most, peer = limits.STRANGERS_IN_A_SCAN, pl.col("peer")
+    bare = sightings["peer"].to_numpy() >= ANONYMOUS
+    times, users = (sightings[name].to_numpy()[bare] for name in ("time", "user"))
+    # In sorted rows, a scan with too many has two that lie this far apart.
+    if not ((times[most:] == times[:-most]) & (users[most:] == users[:-most])).any():
         return []
+    strangers = sightings.with_row_index().filter(bare)
     strangers = strangers.filter(~peer.is_in(roster.table["device"].implode()))
     # Equally strong ones take turns from scan to scan, so that none is always left out.
     turn = (peer % 65_521).cast(pl.Int64) * (pl.col("time") % 65_519 + 1) % 65_521
     rank = pl.int_range(pl.len()).over("time", "user")
     ranked = strangers.sort("rssi", turn, peer, descending=True)
-    return ranked.filter(rank >= limits.STRANGERS_IN_A_SCAN)["index"].to_list()
+    return ranked.filter(rank >= most)["index"].to_list()
 
 
 def record_count(layer: Layer, rows: pl.DataFrame) -> int:

@@ -1,7 +1,7 @@
 """A layer of one shard, stored as pages that each cover a stretch of time.
 
 Pages split when they fill. A small study so keeps weeks in one page and a large one minutes,
-and the cost of a write depends on neither the study's size nor its age.
+and the cost of a write does not depend on the study's age.
 """
 
 from collections.abc import Sequence
@@ -18,7 +18,9 @@ from coterie.state.layers import Layer
 from coterie.store import Transaction
 
 PAGE_ROWS = 8192
-PAGES_AT_ONCE = 128
+PAGES_AT_ONCE = 16
+# A page spells out each key that it holds, which takes more rows to pay off among more users.
+_USERS_A_STEP, _MOST_STEPS = 64, 8
 
 
 class Page(msgspec.Struct, array_like=True, frozen=True):
@@ -28,8 +30,11 @@ class Page(msgspec.Struct, array_like=True, frozen=True):
 
 
 class Pages:
-    def __init__(self, transaction: Transaction, study: str, layer: Layer, index: list[Page]):
-        """`index` is changed in place, and is the caller's to save."""
+    def __init__(
+        self, transaction: Transaction, study: str, layer: Layer, index: list[Page], users: int
+    ):
+        """`index` is changed in place, and is the caller's to save. `users` are the shard's."""
+        self._size = PAGE_ROWS * min(max(users // _USERS_A_STEP, 1), _MOST_STEPS)
         self._transaction = transaction
         self._prefix = f"{study}/{layer.name}/"
         self._layer = layer
@@ -61,20 +66,20 @@ class Pages:
         return unpack(self._layer, blocks)
 
     def replace(self, positions: Sequence[int], rows: pl.DataFrame) -> None:
-        """Make `rows`, which are in order of time and lie within these pages, their content."""
+        """Give each of these pages the `rows`, which are in order of time, that lie within it."""
         times = rows["time"].to_numpy()
         for at in reversed(positions):
             page = self._index[at]
             following = self._index[at + 1].start if at + 1 < len(self._index) else ALWAYS[1]
             first, stop = np.searchsorted(times, [page.start, following])
             # Rows of one time stay together, however many they are.
-            cuts = np.unique(times[first + PAGE_ROWS : stop : PAGE_ROWS])
+            cuts = np.unique(times[first + self._size : stop : self._size])
             starts = (
                 [page.start, *cuts[cuts > times[first]].tolist()] if len(cuts) else [page.start]
             )
             edges = [*np.searchsorted(times, starts).tolist(), stop]
             self._index[at : at + 1] = [
-                self._write(start, rows[low:high], page)
+                self._write(start, rows.slice(low, high - low).rechunk(), page)
                 for start, low, high in zip(starts, edges, edges[1:], strict=False)
             ]
 

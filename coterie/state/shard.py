@@ -1,8 +1,12 @@
 """One study's part of one shard, and the fold of new facts into it."""
 
+from functools import partial
+
 import msgspec
+import numpy as np
 import polars as pl
 
+from coterie.coding import Codes, starts_of_runs
 from coterie.events.model import NO_END
 from coterie.localtime import ALWAYS
 from coterie.registry.study import Study
@@ -41,6 +45,7 @@ class Head(msgspec.Struct):
     """Earlier facts are refused."""
     expiring: bool = False
     """Whether some that it holds are earlier, and have yet to go."""
+    users: int = 0
 
     def reflects(self, study: Study) -> bool:
         return not self.expiring and (self.generation, self.rules, self.marks) == (
@@ -54,6 +59,17 @@ def _rules(study: Study) -> Rules:
     return Rules.of(study.settings, Roster.of(study).digest)
 
 
+def _times(*tables: pl.DataFrame) -> Codes:
+    times = np.sort(np.concatenate([rows["time"].to_numpy() for rows in tables]))
+    return times[starts_of_runs(times)]
+
+
+def _around(rows: pl.DataFrame, first: int, last: int) -> tuple[pl.DataFrame, ...]:
+    """The rows before, within and after a closed range of time."""
+    start, stop = np.searchsorted(rows["time"].to_numpy(), [first, last + 1]).tolist()
+    return rows.slice(0, start), rows.slice(start, stop - start), rows.slice(stop)
+
+
 class Shard:
     def __init__(self, transaction: Transaction, study: Study) -> None:
         self._transaction, self._study = transaction, study
@@ -64,7 +80,7 @@ class Shard:
 
     def pages(self, layer: Layer) -> Pages:
         index = self.head.pages.setdefault(layer.name, [])
-        return Pages(self._transaction, self._study.name, layer, index)
+        return Pages(self._transaction, self._study.name, layer, index, self.head.users)
 
     def users(self) -> pl.DataFrame:
         return unpack(USERS, [self._transaction.read_guard(self._users_name)])
@@ -103,6 +119,7 @@ class Shard:
         if not head.reflects(self._study):
             # This writer is behind the study. It keeps the facts, and leaves the rest to the next.
             head.rules, head.marks = None, head.marks & self._study.marks
+        self._save_users(pl.concat([self.users(), facts.users]))
         for layer, rows in ((SIGHTINGS, facts.sightings), (ASSOCIATIONS, facts.associations)):
             timely = rows.filter(pl.col("time") >= head.kept_from) if head.kept_from else rows
             kept = without(timely, erasures)
@@ -110,54 +127,57 @@ class Shard:
             head.ledger += Ledger(0, 0, {FORGOTTEN: in_time - left}, {TOO_OLD: arrived - in_time})
             if not kept.is_empty():
                 (self._fold_sightings if layer is SIGHTINGS else self._fold_associations)(kept)
-        self._save_users(pl.concat([self.users(), facts.users]))
         head.ledger += facts.ledger
         self._save()
 
     def _fold_sightings(self, arrived: pl.DataFrame) -> None:
-        _, merged = self._merge(SIGHTINGS, arrived, reach=0)
-        gained, lost = (
-            derive.counts(rows, self._rules, self._roster)
-            for rows in (merged.added, merged.displaced)
-        )
-        self._add(COUNTS, pl.concat([gained, negated(lost)]))
+        held, merged = self._merge(SIGHTINGS, arrived, reach=0)
+        counts = partial(derive.counts, rules=self._rules, roster=self._roster)
+        change = [counts(merged.rows.filter(merged.is_new))]
+        if merged.is_displaced.any():
+            change.append(negated(counts(held.filter(merged.is_displaced))))
+        self._add(COUNTS, *change)
 
     def _fold_associations(self, arrived: pl.DataFrame) -> None:
-        head = self.head
-        spans = arrived.filter(pl.col("end") != NO_END).select(pl.col("end") - pl.col("time"))
-        head.longest_association = max(head.longest_association, spans.max().item() or 0)
+        head, rules = self.head, self._rules
+        ends = arrived["end"].to_numpy()
+        spans = (ends - arrived["time"].to_numpy())[ends != NO_END]
+        head.longest_association = int(spans.max(initial=head.longest_association))
         # A new association can cut short, or be cut short by, only those within reach of it.
-        # Stays at the edge of that context come out the same before and after, and cancel.
-        reach = max(self._rules.max_silence, head.longest_association)
+        # Stays at the edge of that context come out the same before and after.
+        reach = max(rules.max_silence, head.longest_association)
         held, merged = self._merge(ASSOCIATIONS, arrived, reach)
-        if merged.added.is_empty():
+        if not merged.is_new.any():
             return
-        times = merged.added["time"]
-        near = pl.col("time").is_between(times[0] - reach, times[-1] + reach)
-        near &= pl.col("user").is_in(merged.added["user"].unique().implode())
-        before, after = (
-            derive.visits(rows.filter(near), self._rules, self._roster)
-            for rows in (held, merged.rows)
+        before, after = derive.stay_ends(held, rules), derive.stay_ends(merged.rows, rules)
+        gained, lost = merged.is_new.copy(), merged.is_displaced.copy()
+        kept = merged.sources[~merged.is_new]
+        gained[~merged.is_new] = lost[kept] = before[kept] != after[~merged.is_new]
+        self._add(
+            VISITS,
+            derive.slices(merged.rows.filter(gained), after[gained], rules, self._roster),
+            negated(derive.slices(held.filter(lost), before[lost], rules, self._roster)),
         )
-        self._add(VISITS, summed(VISITS, after, negated(before)))
 
     def _merge(self, layer: Layer, arrived: pl.DataFrame, reach: int) -> tuple[pl.DataFrame, Merge]:
-        pages, times = self.pages(layer), arrived["time"].unique().to_numpy()
-        positions = pages.covering(times - reach, times + reach)
-        held = pages.read(positions)
+        """Also the held rows that were merged with, which include all within reach."""
+        pages, times = self.pages(layer), _times(arrived)
+        found = pages.read(pages.covering(times - reach, times + reach))
+        earlier, held, later = _around(found, times[0] - reach, times[-1] + reach)
         merged = merge(layer, held, arrived, self._roster)
-        if merged.added.height or merged.displaced.height:
-            pages.replace(positions, merged.rows)
-        stored = record_count(layer, merged.added) - record_count(layer, merged.displaced)
+        if merged.is_new.any() or merged.is_displaced.any():
+            pages.replace(pages.covering(times, times), pl.concat([earlier, merged.rows, later]))
+        stored = record_count(layer, merged.rows) - record_count(layer, held)
         duplicate = record_count(layer, arrived) - stored - merged.crowded_out
         self.head.ledger += Ledger(stored, duplicate, {CROWDED_SCAN: merged.crowded_out})
         return held, merged
 
-    def _add(self, layer: Layer, amounts: pl.DataFrame) -> None:
-        if self.head.rules and not amounts.is_empty():
-            pages, times = self.pages(layer), amounts["time"].unique().to_numpy()
+    def _add(self, layer: Layer, *amounts: pl.DataFrame) -> None:
+        if self.head.rules and len(times := _times(*amounts)):
+            pages = self.pages(layer)
             positions = pages.covering(times, times)
-            pages.replace(positions, summed(layer, pages.read(positions), amounts))
+            earlier, held, later = _around(pages.read(positions), times[0], times[-1])
+            pages.replace(positions, pl.concat([earlier, summed(layer, held, *amounts), later]))
 
     def _erase(self) -> None:
         for layer in (SIGHTINGS, ASSOCIATIONS):
@@ -213,9 +233,9 @@ class Shard:
     def _save_users(self, users: pl.DataFrame) -> None:
         # A device that changed hands is still another's, so only whole erasures take a name away.
         whole = [one for one in self._study.erasures if one.is_whole]
-        self._transaction.write(
-            self._users_name, pack(USERS, latest_by_user(without(users, whole)))
-        )
+        users = latest_by_user(without(users, whole))
+        self._transaction.write(self._users_name, pack(USERS, users))
+        self.head.users = users.height
 
     def _new_head(self) -> Head:
         return Head(self._study.generation, self._study.revision, self._rules, self._study.marks)

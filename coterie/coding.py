@@ -1,0 +1,73 @@
+"""Columns as small whole numbers, so that work is done once for each distinct value.
+
+Polars sorts and groups by several columns some five times slower than NumPy sorts one number.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Codes = NDArray[np.int64]
+
+
+def coded(column: pl.Series) -> tuple[pl.Series, Codes]:
+    """The distinct values, and where each row's is among them. Numbers come in order.
+
+    >>> distinct, codes = coded(pl.Series(["b", None, "a", "b"]))
+    >>> len(distinct), distinct[codes].to_list()
+    (3, ['b', None, 'a', 'b'])
+    """
+    if column.dtype != pl.String:
+        distinct, places = np.unique(column.to_numpy(), return_inverse=True)
+        return pl.Series(column.name, distinct), places
+    # Categories of its own, since shared ones would keep every id for ever.
+    numbers = column.cast(pl.Categorical(pl.Categories.random())).to_physical()
+    if numbers.has_nulls():
+        numbers = (numbers + 1).fill_null(0)
+    codes = numbers.to_numpy().astype(np.int64)
+    examples = np.zeros(codes.max(initial=-1) + 1, np.uint32)
+    examples[codes] = np.arange(len(codes), dtype=np.uint32)
+    return column.gather(examples), codes
+
+
+def sort_key(columns: Iterable[pl.Series]) -> Codes:
+    """One number for each row, which compares as the columns do in turn. Nulls come last.
+
+    >>> sort_key([pl.Series([5, 5, 2]), pl.Series([None, "a", "b"])]).argsort().tolist()
+    [2, 1, 0]
+    """
+    first, *others = map(_ranks, columns)
+    key, size = first
+    for ranks, count in others:
+        if size * count >= 2**63:
+            key, size = _dense(key)
+            ranks, count = _dense(ranks)
+        key, size = key * count + ranks, size * count
+    return key
+
+
+def starts_of_runs(ordered: NDArray[Any]) -> NDArray[np.bool_]:
+    """Whether each value differs from the one before."""
+    starts = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=starts[1:])
+    return starts
+
+
+def _ranks(column: pl.Series) -> tuple[Codes, int]:
+    """Numbers in the column's order, from 0 up to the count that comes with them."""
+    if column.dtype == pl.String:
+        distinct, codes = coded(column)
+        return np.argsort(distinct.arg_sort(nulls_last=True).to_numpy())[codes], len(distinct)
+    values = column.to_numpy()
+    if column.dtype == pl.UInt64 or not len(values):
+        return _dense(values)
+    least = int(values.min())
+    return np.subtract(values, least, dtype=np.int64), int(values.max()) - least + 1
+
+
+def _dense(values: NDArray[Any]) -> tuple[Codes, int]:
+    distinct, ranks = np.unique(values, return_inverse=True)
+    return ranks, len(distinct)
