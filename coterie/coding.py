@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 Codes = NDArray[np.int64]
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def coded(column: pl.Series) -> tuple[pl.Series, Codes]:
@@ -21,7 +22,7 @@ def coded(column: pl.Series) -> tuple[pl.Series, Codes]:
     (3, ['b', None, 'a', 'b'])
     """
     if column.dtype != pl.String:
-        distinct, places = np.unique(column.to_numpy(), return_inverse=True)
+        distinct, places = _distinct(column.to_numpy())
         return pl.Series(column.name, distinct), places
     # Categories of its own, since shared ones would keep every id for ever.
     numbers = column.cast(pl.Categorical(pl.Categories.random())).to_physical()
@@ -36,7 +37,7 @@ def coded(column: pl.Series) -> tuple[pl.Series, Codes]:
 def sort_key(columns: Iterable[pl.Series]) -> Codes:
     """One number for each row, which compares as the columns do in turn. Nulls come last.
 
-    >>> sort_key([pl.Series([5, 5, 2]), pl.Series([None, "a", "b"])]).argsort().tolist()
+    >>> order_of(sort_key([pl.Series([5, 5, 2]), pl.Series([None, "a", "b"])])).tolist()
     [2, 1, 0]
     """
     first, *others = map(_ranks, columns)
@@ -47,6 +48,18 @@ def sort_key(columns: Iterable[pl.Series]) -> Codes:
             ranks, count = _dense(ranks)
         key, size = key * count + ranks, size * count
     return key
+
+
+def order_of(key: Codes) -> Codes:
+    """The stable order of a sort key. Sorting numbers is twice as fast as sorting by them."""
+    bits = len(key).bit_length()
+    if int(key.max(initial=0)).bit_length() + bits > 63:
+        return key.argsort(kind="stable")
+    numbered: Codes = key << bits
+    numbered |= np.arange(len(key))
+    numbered.sort()
+    numbered &= (1 << bits) - 1
+    return numbered
 
 
 def starts_of_runs(ordered: NDArray[Any]) -> NDArray[np.bool_]:
@@ -69,5 +82,23 @@ def _ranks(column: pl.Series) -> tuple[Codes, int]:
 
 
 def _dense(values: NDArray[Any]) -> tuple[Codes, int]:
-    distinct, ranks = np.unique(values, return_inverse=True)
+    distinct, ranks = _distinct(values)
     return ranks, len(distinct)
+
+
+def _distinct(values: NDArray[Any]) -> tuple[NDArray[Any], Codes]:
+    """As `np.unique` with its inverse, which a hash table finds sooner than a sort does."""
+    ordered = np.sort(values)
+    distinct = ordered[starts_of_runs(ordered)]
+    bits = len(distinct).bit_length() + 3
+
+    def slots(numbers: NDArray[Any]) -> Codes:
+        mixed = numbers.astype(np.uint64, copy=False) * _MIXER
+        return np.right_shift(mixed, np.uint64(64 - bits), out=mixed).view(np.int64)
+
+    table = np.empty(1 << bits, np.int32)
+    table[slots(distinct)] = np.arange(len(distinct), dtype=np.int32)
+    places = table.take(slots(values)).astype(np.int64)
+    collided = np.flatnonzero(distinct.take(places) != values)
+    places[collided] = np.searchsorted(distinct, values[collided])
+    return distinct, places

@@ -111,4 +111,5 @@ def _numbers(column: bytes | Packed, dtype: np.dtype[Any]) -> NDArray[Any]:
 def _texts(column: list[str | None] | Packed) -> pl.Series:
     if isinstance(column, list):
         return pl.Series(column, dtype=pl.String)
+    assert isinstance(column.basis, list)
     return pl.Series(column.basis, dtype=pl.String).gather(_small_numbers(column))

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from coterie.coding import Codes, sort_key, starts_of_runs
+from coterie.coding import Codes, order_of, sort_key, starts_of_runs
 from coterie.events.model import NO_END, NO_RSSI
 from coterie.ids import NOBODY, STRANGER
 from coterie.localtime import ALWAYS, local_seconds
@@ -85,11 +85,12 @@ def stay_ends(associations: pl.DataFrame, rules: Rules) -> Codes:
     the user's next.
     """
     times, users = associations["time"], associations["user"]
-    order = sort_key([users, times]).argsort()
+    order = order_of(sort_key([users]))
     followed = ~starts_of_runs(users.to_numpy()[order])[1:]
     following = np.full(len(order), ALWAYS[1])
     following[order[:-1][followed]] = times.to_numpy()[order[1:][followed]]
-    return np.minimum(associations.select(own_end(rules)).to_series().to_numpy(), following)
+    own = associations.select(own_end(rules)).to_series().to_numpy()
+    return np.minimum(own, following, out=following)
 
 
 def visits(associations: pl.DataFrame, rules: Rules, roster: Roster) -> pl.DataFrame:
@@ -121,7 +122,7 @@ def summed(layer: Layer, *parts: pl.DataFrame) -> pl.DataFrame:
     """Add up the parts' amounts, in order of time and without the cells that come to nothing."""
     rows = pl.concat(parts, rechunk=True)
     key = sort_key(rows[name] for name in layer.key)
-    order = key.argsort()
+    order = order_of(key)
     # Rolled back by one, the starts of the cells are their ends.
     lasts = np.flatnonzero(np.roll(starts_of_runs(key[order]), -1))
     totals = {

@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from coterie import limits
-from coterie.coding import Codes, sort_key, starts_of_runs
+from coterie.coding import Codes, order_of, sort_key, starts_of_runs
 from coterie.ids import ANONYMOUS, NOBODY
 from coterie.state.layers import SIGHTINGS, Layer
 from coterie.state.roster import Roster
@@ -29,11 +29,11 @@ def merge(layer: Layer, held: pl.DataFrame, arrived: pl.DataFrame, roster: Roste
     """The union of settled `held` rows and any `arrived` ones."""
     both = pl.concat([held, arrived], rechunk=True)
     key = sort_key(both[name] for name in layer.key)
-    order = key.argsort()
+    order = order_of(key)
     wins = starts_of_runs(key[order])
     if not wins.all():
         tied = ~wins | np.append(~wins[1:], False)
-        order[tied] = _best_first(layer, both, key, order[tied], held.height)
+        order[tied] = _best_first(layer, both, key, order[tied])
     sources = order[wins]
     rows = both[sources]
     if surplus := _surplus_strangers(rows, roster) if layer is SIGHTINGS else []:
@@ -44,13 +44,13 @@ def merge(layer: Layer, held: pl.DataFrame, arrived: pl.DataFrame, roster: Roste
     return Merge(rows, sources, is_new, is_displaced, len(surplus))
 
 
-def _best_first(layer: Layer, rows: pl.DataFrame, key: Codes, tied: Codes, held: int) -> Codes:
-    """The strongest sighting wins; or the latest end, then the least place. Or else the held."""
+def _best_first(layer: Layer, rows: pl.DataFrame, key: Codes, tied: Codes) -> Codes:
+    """The strongest sighting wins; or the latest end, then the least place. Or else the first."""
     rivals = rows[tied]
     merits = (
         [-rivals["rssi"].cast(int)] if layer is SIGHTINGS else [-rivals["end"], rivals["place"]]
     )
-    return tied[sort_key([pl.Series(key[tied]), *merits, pl.Series(tied >= held)]).argsort()]
+    return tied[order_of(sort_key([pl.Series(key[tied]), *merits]))]
 
 
 def _surplus_strangers(sightings: pl.DataFrame, roster: Roster) -> list[int]:

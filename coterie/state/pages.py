@@ -20,7 +20,7 @@ from coterie.store import Transaction
 PAGE_ROWS = 8192
 PAGES_AT_ONCE = 16
 # A page spells out each key that it holds, which takes more rows to pay off among more users.
-_USERS_A_STEP, _MOST_STEPS = 64, 8
+_USERS_A_STEP, _MOST_STEPS = 32, 8
 
 
 class Page(msgspec.Struct, array_like=True, frozen=True):
