@@ -2,14 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Container, Iterable
-from typing import Any
+from itertools import chain
+from typing import Any, ClassVar
 
 import msgspec
+import numpy as np
 import polars as pl
 
 from coterie import limits
 from coterie.errors import InputError
-from coterie.events.checks import TEXT_FIELDS
 from coterie.events.model import NO_END, NO_RSSI
 
 # A number with a fraction is no id: 5188.40 and 5188.4 would be one tower.
@@ -32,6 +33,8 @@ class Scan(_Event, tag="scan"):
     """The devices that a user saw. `time` is Unix seconds or milliseconds, or ISO 8601."""
 
     seen: list[Id | Seen]
+    place: ClassVar[None] = None
+    end: ClassVar[None] = None
 
 
 class Association(_Event, tag="association"):
@@ -39,13 +42,13 @@ class Association(_Event, tag="association"):
 
     place: Id | None
     end: Time | None = None
+    seen: ClassVar[tuple[()]] = ()
 
 
 _DECODER: msgspec.json.Decoder[Scan | Association] = msgspec.json.Decoder(Scan | Association)
-_ROWS = pl.Schema(
-    {"line": pl.Int64, "scan": pl.Boolean, **dict.fromkeys((*TEXT_FIELDS, "problem"), pl.String)}
-)
-_Row = tuple[Any, ...]
+_UNREAD = {"line": pl.Int64, "scan": pl.Boolean, "problem": pl.String}
+_NO_DEVICE = (None,)
+_BLANK = r"^[\s\x1c-\x1f]*$"
 Document = bytes | str | msgspec.Raw
 
 
@@ -70,42 +73,74 @@ def rows_by_study(
     documents: Iterable[tuple[int, Document]], known: Container[str] | None = None
 ) -> dict[str | None, pl.DataFrame]:
     """Rows for `check`, under the study that each event names, or None if no `known` one."""
-    rows: dict[str | None, list[_Row]] = defaultdict(list)
+    named: dict[str | None, tuple[list[int], list[Scan | Association]]] = defaultdict(
+        lambda: ([], [])
+    )
+    unread, decode = [], _DECODER.decode
     for line, document in documents:
         try:
-            event = _DECODER.decode(document)
+            event = decode(document)
         except msgspec.ValidationError:
-            rows[None].append(_refused(line, "bad_event"))
+            unread.append((line, False, "bad_event"))
         except (ValueError, RecursionError):
-            rows[None].append(_refused(line, "bad_json"))
+            unread.append((line, False, "bad_json"))
         else:
-            if known is None or event.study is None or event.study in known:
-                rows[event.study] += _rows(line, event)
-            else:
-                rows[None] += [_refused(line, "unknown_study")] * len(_rows(line, event))
-    return {study: pl.DataFrame(found, _ROWS, orient="row") for study, found in rows.items()}
+            lines, events = named[event.study]
+            lines.append(line)
+            events.append(event)
+    unknown = [] if known is None else [one for one in named if not (one is None or one in known)]
+    strays = [named.pop(study) for study in unknown]
+    rows = {study: _rows(*own) for study, own in named.items()}
+    refused = [pl.DataFrame(unread, _UNREAD, orient="row")] if unread else []
+    if strays:
+        # As one table, however many names they have.
+        lines, events = (list(chain.from_iterable(part)) for part in zip(*strays, strict=True))
+        refused.append(_rows(lines, events).with_columns(problem=pl.lit("unknown_study")))
+    if refused:
+        rows[None] = pl.concat([rows.get(None, _rows([], [])), *refused], how="diagonal_relaxed")
+    return rows
 
 
-def _refused(line: int, reason: str) -> _Row:
-    return (line, False, *[None] * len(TEXT_FIELDS), reason)
+def _rows(lines: list[int], events: list[Scan | Association]) -> pl.DataFrame:
+    """A column at a time, since Polars takes a list of values far faster than a list of rows."""
+    seen = [event.seen or _NO_DEVICE for event in events]
+    sizes = np.fromiter(map(len, seen), np.int64, len(seen))
+    devices: list[Any] = list(chain.from_iterable(seen))
+    columns = {
+        "line": pl.Series(lines, dtype=pl.Int64),
+        "scan": pl.Series([type(event) is Scan for event in events], dtype=pl.Boolean),
+        "time": _numbers([event.time for event in events]),
+        "user": _texts([event.user for event in events]),
+        "place": _texts([event.place for event in events]),
+        "end": _numbers([event.end for event in events]),
+    }
+    peers = _texts([one.id if type(one) is Seen else one for one in devices])
+    problem = (
+        pl.when(pl.Series(np.repeat(sizes > limits.DEVICES_IN_A_SCAN, sizes)))
+        .then(pl.lit("scan_too_large"))
+        .when(pl.lit(peers).str.contains(_BLANK))
+        .then(pl.lit("bad_peer"))
+    )
+    return pl.DataFrame(columns)[np.repeat(np.arange(len(events)), sizes)].with_columns(
+        peer=peers,
+        rssi=_numbers([one.rssi if type(one) is Seen else None for one in devices]),
+        problem=problem,
+    )
 
 
-def _rows(line: int, event: Scan | Association) -> list[_Row]:
-    time, user = str(event.time), str(event.user)
-    if isinstance(event, Association):
-        return [(line, False, time, user, None, None, _text(event.place), _text(event.end), None)]
-    if len(event.seen) > limits.DEVICES_IN_A_SCAN:
-        return [_refused(line, "scan_too_large")] * len(event.seen)
-    rows: list[_Row] = []
-    for device in event.seen:
-        peer, rssi = (device.id, device.rssi) if isinstance(device, Seen) else (device, None)
-        problem = None if str(peer).strip() else "bad_peer"
-        rows.append((line, True, time, user, str(peer), _text(rssi), None, None, problem))
-    return rows or [(line, True, time, user, None, None, None, None, None)]
+def _texts(values: list[Any]) -> pl.Series:
+    try:
+        return pl.Series(values, dtype=pl.String)
+    except TypeError:
+        return pl.Series([None if one is None else str(one) for one in values], dtype=pl.String)
 
 
-def _text(value: Time | None) -> str | None:
-    return None if value is None else str(value)
+def _numbers(values: list[Any]) -> pl.Series:
+    """As text if any of them is."""
+    try:
+        return pl.Series(values, dtype=pl.Float64)
+    except (TypeError, OverflowError):
+        return _texts(values)
 
 
 def to_json_lines(records: pl.DataFrame) -> bytes:

@@ -13,6 +13,8 @@ DateOrder = Literal["dmy", "mdy"]
 TimeUnit = Literal["s", "ms", "us", "ns", "spreadsheet"]
 
 _PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
+# The year 5138 in seconds, and 1973 in milliseconds; and so on by thousands.
+_LATEST_SECOND = 1e11
 # A spreadsheet counts days from 1899-12-30. These are the years 1990 to 2060.
 _SPREADSHEET_DAYS = (32_874, 58_440)
 _SPREADSHEET_EPOCH = 25_569
@@ -44,6 +46,8 @@ class TimeReader:
 
     def seconds(self, texts: pl.Series) -> pl.Series:
         """Null where a text is not a time. Raises InputError where a file is ambiguous."""
+        if not texts.count():
+            return texts.cast(pl.Int64)
         numbers = texts.cast(pl.Float64, strict=False)
         seconds = self._from_numbers(numbers)
         if numbers.null_count() == texts.null_count():
@@ -64,8 +68,7 @@ class TimeReader:
     def _per_second(self, number: pl.Expr) -> pl.Expr:
         if self.unit:
             return pl.lit(_PER_SECOND[self.unit])
-        # 1e11 is the year 5138 in seconds and 1973 in milliseconds; and so on by thousands.
-        scale = pl.when(number < 1e11).then(1).when(number < 1e14).then(1e3)
+        scale = pl.when(number < _LATEST_SECOND).then(1).when(number < 1e14).then(1e3)
         return scale.when(number < 1e17).then(1e6).otherwise(1e9)
 
     def _from_numbers(self, numbers: pl.Series) -> pl.Series:
@@ -76,6 +79,8 @@ class TimeReader:
             seconds = unix_seconds(pl.from_epoch(wall), self.timezone)
         else:
             self._refuse_spreadsheet_days(numbers)
+            if not self.unit and not ((numbers < 0) | (numbers >= _LATEST_SECOND)).any():
+                return numbers.cast(pl.Int64, strict=False)
             seconds = number // self._per_second(number)
         return numbers.to_frame("number").select(seconds.cast(pl.Int64, strict=False)).to_series()
 

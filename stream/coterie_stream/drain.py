@@ -5,6 +5,7 @@ consumer. Its offsets move only once the broker has acknowledged the batches.
 """
 
 import asyncio
+import gc
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -37,6 +38,8 @@ class Drain:
 
     async def run(self, stopping: asyncio.Event) -> None:
         kafka = self.cluster.kafka
+        # Messages live for one round. Searching them for cycles would double the cost of a fetch.
+        gc.set_threshold(4 * _MESSAGES_AT_ONCE)
         async with AIOKafkaConsumer(
             kafka.events,
             **kafka.security.client_settings(),
@@ -73,7 +76,7 @@ class Drain:
         return []
 
     def _repack(self, records: Sequence[ConsumerRecord]) -> None:
-        documents = enumerate(record.value or b"" for record in records)
+        documents = enumerate([record.value or b"" for record in records])
         taken = intake(documents, self.cluster.studies)
         self.dead_letters.send(
             [
