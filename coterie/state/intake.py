@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -28,14 +28,14 @@ def intake(
     documents: Iterable[tuple[int, Document]],
     studies: Studies,
     unnamed: str = DEFAULT_STUDY,
-    sender: str | None = None,
+    senders: Sequence[str] | None = None,
 ) -> Intake:
     """Events that name no study go to `unnamed`. So does the count of those for an unknown one.
 
-    If there is a `sender`, only their own events for that study are taken.
+    If there are `senders`, by the events' numbers, only their own events for that study are taken.
     """
     known = {
-        study.name: study for study in studies.all() if sender is None or study.name == unnamed
+        study.name: study for study in studies.all() if senders is None or study.name == unnamed
     }
     fallback = known.get(unnamed) or studies.get(unnamed)
     parts: dict[Study, list[pl.DataFrame]] = defaultdict(list)
@@ -43,9 +43,9 @@ def intake(
         parts[fallback if name is None else known[name]].append(found)
     events: dict[Study, Events] = {}
     for study, own in parts.items():
-        rows = pl.concat(own)
-        if sender is not None:
-            rows = _only_of(sender, rows, study, studies.secret)
+        rows = pl.concat(own, how="vertical_relaxed")
+        if senders is not None:
+            rows = _only_of(senders, rows, study, studies.secret)
         times = TimeReader(study.settings.timezone, is_file=False)
         events[study] = check(rows, times, time.time(), study.kept_from)
     return Intake(
@@ -54,8 +54,13 @@ def intake(
     )
 
 
-def _only_of(sender: str, rows: pl.DataFrame, study: Study, secret: Secret) -> pl.DataFrame:
-    devices = [own.device for own in study.roster if own.participant == sender and not own.last_day]
-    users = secret.names_of(rows["user"])
-    foreign = pl.when(~users.is_in([sender, *devices])).then(pl.lit("not_own_event"))
+def _only_of(
+    senders: Sequence[str], rows: pl.DataFrame, study: Study, secret: Secret
+) -> pl.DataFrame:
+    devices = {(own.participant, own.device) for own in study.roster if not own.last_day}
+    claims = zip(map(senders.__getitem__, rows["line"]), secret.names_of(rows["user"]), strict=True)
+    own = pl.Series(
+        [claim[0] == claim[1] or claim in devices for claim in claims], dtype=pl.Boolean
+    )
+    foreign = pl.when(~own).then(pl.lit("not_own_event"))
     return rows.with_columns(problem=pl.coalesce("problem", foreign))
