@@ -93,12 +93,13 @@ def _distinct(values: NDArray[Any]) -> tuple[NDArray[Any], Codes]:
     bits = len(distinct).bit_length() + 3
 
     def slots(numbers: NDArray[Any]) -> Codes:
-        mixed = numbers.astype(np.uint64, copy=False) * _MIXER
-        return np.right_shift(mixed, np.uint64(64 - bits), out=mixed).view(np.int64)
+        mixed: NDArray[np.uint64] = numbers.astype(np.uint64, copy=False) * _MIXER
+        mixed >>= np.uint64(64 - bits)
+        return mixed.view(np.int64)
 
     table = np.empty(1 << bits, np.int32)
     table[slots(distinct)] = np.arange(len(distinct), dtype=np.int32)
-    places = table.take(slots(values)).astype(np.int64)
+    places: Codes = table.take(slots(values)).astype(np.int64)
     collided = np.flatnonzero(distinct.take(places) != values)
     places[collided] = np.searchsorted(distinct, values[collided])
     return distinct, places

@@ -56,14 +56,14 @@ class Secret:
 
     def pseudonymise(self, ids: pl.Series) -> pl.Series:
         """Replace each hardware address, however it is spelled, and leave other ids alone."""
-        distinct = ids.drop_nulls().unique()
-        addresses = distinct.filter(
-            distinct.str.contains(_ADDRESS) & ~distinct.str.contains(_NUMBER)
-        )
-        if addresses.is_empty():
+        suspects = ids.str.contains(_ADDRESS)
+        if not suspects.any():
             return ids
-        pseudonyms = [f"device-{self.keyed(_bare(address))[:8].hex()}" for address in addresses]
-        return ids.replace(addresses, pl.Series(pseudonyms))
+        places = (suspects & ~ids.str.contains(_NUMBER)).arg_true()
+        addresses, codes = coded(ids.gather(places))
+        keyed = [self.keyed(_bare(address))[:8].hex() for address in addresses.to_list()]
+        pseudonyms = pl.Series([f"device-{text}" for text in keyed], dtype=pl.String)
+        return ids.clone().scatter(places, pseudonyms.gather(codes))
 
     def names_of(self, ids: pl.Series) -> pl.Series:
         """Ids as they were typed, in the spelling that stored events have."""
@@ -93,8 +93,8 @@ def _kept_at(path: Path) -> str:
 
 
 def _bare(address: str) -> str:
-    parts = re.split(r"[:.-]", address.lower().removeprefix("0x"))
-    return "".join(part.zfill(2) for part in parts)
+    parts = address.lower().removeprefix("0x").replace(".", ":").replace("-", ":").split(":")
+    return "".join([part.zfill(2) for part in parts])
 
 
 NOBODY = 0

@@ -90,7 +90,8 @@ def stay_ends(associations: pl.DataFrame, rules: Rules) -> Codes:
     following = np.full(len(order), ALWAYS[1])
     following[order[:-1][followed]] = times.to_numpy()[order[1:][followed]]
     own = associations.select(own_end(rules)).to_series().to_numpy()
-    return np.minimum(own, following, out=following)
+    ends: Codes = np.minimum(own, following)
+    return ends
 
 
 def visits(associations: pl.DataFrame, rules: Rules, roster: Roster) -> pl.DataFrame:

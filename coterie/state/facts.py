@@ -1,6 +1,6 @@
 """Facts: events with keys for ids."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -43,12 +43,22 @@ class Facts:
         np.maximum.at(latest, own_ids, times)
         reporters = pl.DataFrame({"time": latest, "user": keys, "name": names})
         own = int(of_self.sum())
+        reporters = reporters.filter(latest > ALWAYS[0])
         return cls(
             sightings.filter(scan),
             associations.with_columns(secret.pseudonymise(associations["place"])),
             # Two spellings of one address are one user.
-            latest_by_user(reporters.filter(latest > ALWAYS[0])),
+            reporters if names is ids else latest_by_user(reporters),
             Ledger(ignored={SELF_SIGHTING: own} if own else {}, rejected=events.rejected),
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            pl.concat([part.sightings for part in parts]),
+            pl.concat([part.associations for part in parts]),
+            latest_by_user(pl.concat([part.users for part in parts])),
+            sum((part.ledger for part in parts), Ledger()),
         )
 
     def by_shard(self) -> Iterator[tuple[int, Self]]:
