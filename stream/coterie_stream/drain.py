@@ -6,6 +6,7 @@ consumer. Its offsets move only once the broker has acknowledged the batches.
 
 import asyncio
 import gc
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ from aiokafka.errors import (
 )
 
 from coterie.metrics import StreamMetrics
+from coterie.registry.study import Study
+from coterie.state.facts import Facts
 from coterie.state.intake import intake
 from coterie_stream.dead_letters import DeadLetter, DeadLetters
 from coterie_stream.offsets import LostMessagesError
@@ -26,6 +29,8 @@ from coterie_transport.cluster import Cluster
 from coterie_transport.connection import HEARTBEAT_SECONDS, SESSION_SECONDS
 
 _MESSAGES_AT_ONCE = 50_000
+_BYTES_OF_A_BACKLOG, _BYTES_A_ROUND = 1 << 19, 24 << 20
+_IDLE_MS, _BACKLOG_MS = 1000, 20
 _NEW_PARTITIONS_SECONDS = 10
 
 
@@ -54,16 +59,31 @@ class Drain:
             heartbeat_interval_ms=HEARTBEAT_SECONDS * 1000,
         ) as consumer:
             while not stopping.is_set():
-                if records := await self._fetch(consumer):
-                    await asyncio.to_thread(self._repack, records)
+                await self._round(consumer)
                 # Also with nothing new, since a producer's transactions end in unseen markers.
                 # After a rebalance the next owner reads these again, and they count as duplicates.
                 with suppress(CommitFailedError, IllegalStateError):
                     await consumer.commit()
 
-    async def _fetch(self, consumer: AIOKafkaConsumer) -> list[ConsumerRecord]:
+    async def _round(self, consumer: AIOKafkaConsumer) -> None:
+        """In a backlog, several fetches are published as one, since each lot costs a fold."""
+        parts: dict[Study, list[Facts]] = defaultdict(list)
+        count, size, patience_ms = 0, 0, _IDLE_MS
+        while size < _BYTES_A_ROUND and (records := await self._fetch(consumer, patience_ms)):
+            values = [record.value or b"" for record in records]
+            for study, facts in (await asyncio.to_thread(self._take, records, values)).items():
+                parts[study].append(facts)
+            fetched = sum(map(len, values))
+            count, size, patience_ms = count + len(values), size + fetched, _BACKLOG_MS
+            if fetched < _BYTES_OF_A_BACKLOG:
+                break
+        if parts:
+            await asyncio.to_thread(self._publish, parts)
+            self.metrics.public_events.inc(count)
+
+    async def _fetch(self, consumer: AIOKafkaConsumer, patience_ms: int) -> list[ConsumerRecord]:
         try:
-            fetched = await consumer.getmany(timeout_ms=1000, max_records=_MESSAGES_AT_ONCE)
+            fetched = await consumer.getmany(timeout_ms=patience_ms, max_records=_MESSAGES_AT_ONCE)
         except NoOffsetForPartitionError as error:
             await consumer.seek_to_beginning(*error.args)
         except OffsetOutOfRangeError as error:
@@ -75,14 +95,15 @@ class Drain:
             return [record for own in fetched.values() for record in own]
         return []
 
-    def _repack(self, records: Sequence[ConsumerRecord]) -> None:
-        documents = enumerate([record.value or b"" for record in records])
-        taken = intake(documents, self.cluster.studies)
+    def _take(self, records: Sequence[ConsumerRecord], values: list[bytes]) -> dict[Study, Facts]:
+        taken = intake(enumerate(values), self.cluster.studies)
         self.dead_letters.send(
             [
                 DeadLetter(reason, records[at].topic, records[at].partition, records[at].offset)
                 for at, reason in taken.refused
             ]
         )
-        self.cluster.sink.write(taken.facts)
-        self.metrics.public_events.inc(len(records))
+        return taken.facts
+
+    def _publish(self, parts: dict[Study, list[Facts]]) -> None:
+        self.cluster.sink.write({study: Facts.joined(own) for study, own in parts.items()})
