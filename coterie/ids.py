@@ -24,6 +24,7 @@ _ADDRESS = (
 )
 # Twelve digits with no zero in front are far likelier a student or phone number.
 _NUMBER = r"^[1-9](?:\d{11}|\d{3}-\d{4}-\d{4})$"
+_LONE_DIGIT = r"\b[0-9a-f]\b"
 # A pseudonym, or an address that an app has hashed.
 _LIKE_A_DEVICE = re.compile(r"device-[0-9a-f]{16}|[0-9A-Za-z+/=_]{32,}")
 _SHORTEST_SECRET = 16
@@ -61,8 +62,8 @@ class Secret:
             return ids
         places = (suspects & ~ids.str.contains(_NUMBER)).arg_true()
         addresses, codes = coded(ids.gather(places))
-        keyed = [self.keyed(_bare(address))[:8].hex() for address in addresses.to_list()]
-        pseudonyms = pl.Series([f"device-{text}" for text in keyed], dtype=pl.String)
+        digests = map(self.keyed, _bare(addresses).to_list())
+        pseudonyms = pl.Series([f"device-{one[:8].hex()}" for one in digests], dtype=pl.String)
         return ids.clone().scatter(places, pseudonyms.gather(codes))
 
     def names_of(self, ids: pl.Series) -> pl.Series:
@@ -92,9 +93,12 @@ def _kept_at(path: Path) -> str:
     return path.read_text().strip()
 
 
-def _bare(address: str) -> str:
-    parts = address.lower().removeprefix("0x").replace(".", ":").replace("-", ":").split(":")
-    return "".join([part.zfill(2) for part in parts])
+def _bare(addresses: pl.Series) -> pl.Series:
+    """Only the digits, in lower case, with two for each octet."""
+    lower = addresses.str.to_lowercase().str.strip_prefix("0x")
+    if lower.str.contains(_LONE_DIGIT).any():
+        lower = lower.str.replace_all(_LONE_DIGIT, "0$0")
+    return lower.str.replace_many([":", ".", "-"], [""])
 
 
 NOBODY = 0

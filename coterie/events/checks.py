@@ -1,5 +1,6 @@
 """From text fields to checked events. Files, HTTP and Kafka all come through here."""
 
+import numpy as np
 import polars as pl
 
 from coterie import limits
@@ -11,7 +12,6 @@ TEXT_FIELDS = ("time", "user", "peer", "rssi", "place", "end")
 DURATIONS = {"duration": None, "duration_s": 1, "duration_ms": 0.001, "duration_min": 60}
 """Each is another way to give the end. A bare `duration` is in the unit of the time."""
 _NO_VALUE = ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "-", r"\N"]
-_UNTIDY = r"^$|^\s|\s$|[^\x00-\x7f]"
 _STRENGTH = pl.col("strength").round()
 _MADE = {
     "time": pl.col("start"),
@@ -59,17 +59,23 @@ def _tidy(rows: pl.DataFrame, name: str) -> pl.Series:
     texts = rows[name]
     if texts.dtype != pl.String or not texts.count():
         return texts
-    # One search spares most columns all of the below.
-    if not texts.str.contains(_UNTIDY).any():
+    if _is_bare(texts):
         return texts
     # One name has two spellings in Unicode, and macOS saves the other.
     return texts.str.strip_chars().str.normalize("NFC").replace("", None)
 
 
+def _is_bare(texts: pl.Series) -> bool:
+    """Whether all are ASCII, with no spaces and none empty. It is far cheaper than tidying."""
+    joined = np.frombuffer(texts.str.join("").cast(pl.Binary).item(), np.int8)
+    return bool(texts.str.len_bytes().min() and joined.min() > ord(" "))
+
+
 def _given(values: pl.Series) -> pl.Series:
-    return (
-        values.replace(_NO_VALUE, None) if values.dtype == pl.String and values.count() else values
-    )
+    if values.dtype != pl.String or not values.count():
+        return values
+    missing = values.is_in(_NO_VALUE)
+    return values.set(missing, None) if missing.any() else values
 
 
 def _number(texts: pl.Series) -> pl.Series:

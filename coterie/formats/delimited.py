@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import polars as pl
 
@@ -15,6 +16,8 @@ BLANKS = " "
 SEPARATORS = (",", ";", "\t", "|", BLANKS)
 _NUMBERED = ("user", "peer", "system", "area", "cell", "device", "owner")
 _COMMENT = ("#", "%")
+# Between quotation marks, a field may hold any of the others.
+_PADDING = set(' \t\r\v\f"')
 
 
 @dataclass(frozen=True)
@@ -47,10 +50,15 @@ def find_header(
     """Find the first line whose words `name_columns` accepts, below any title."""
     for index, line in enumerate(source.sample):
         for separator in SEPARATORS:
-            words = [word(field) for field in fields(line, separator)]
-            if columns := name_columns(words):
+            if columns := name_columns(list(_words(line, separator))):
                 return Layout(separator, columns, skip_lines=index + 1)
     return None
+
+
+@lru_cache(maxsize=1024)
+def _words(line: str, separator: str) -> tuple[str, ...]:
+    """Kept, since every format searches the same sample."""
+    return tuple(map(word, fields(line, separator)))
 
 
 def headless_rows(source: Source, fits: Callable[[list[str]], bool]) -> tuple[str, list[list[str]]]:
@@ -74,21 +82,23 @@ def read_rows(source: Source, layout: Layout) -> Iterator[pl.DataFrame]:
     """Yield text rows with their `line`, and a `problem` where there are too many or few fields."""
     names = [f"field{index}" for index in range(len(layout.columns) + 1)]
     kept = {column: name for column, name in zip(layout.columns, names, strict=False) if column}
-    filled = [pl.col(name).str.strip_chars().fill_null("") != "" for name in names]
-    misshapen = filled[-1] | ~filled[layout.required - 1] if layout.required else filled[-1]
-    # A header, repeated where files were joined, and comments are not rows.
     header = fields(source.sample[layout.skip_lines - 1], layout.separator)
-    repeats = [
-        pl.col(name).str.strip_chars() == heading
-        for name, heading in zip(names, header, strict=False)
-        if heading
-    ]
-    is_header = pl.all_horizontal(repeats) if layout.skip_lines else pl.lit(False)
-    is_comment = pl.col(names[0]).str.contains(r"^(%|#($| ))")
     for line, chunk in source.chunks(layout.skip_lines):
+        if layout.separator == BLANKS:
+            chunk = _single_spaced(chunk)
+        texts = [pl.col(name) for name in names]
+        if not chunk.isascii() or any(one in chunk for one in _PADDING - {layout.separator}):
+            texts = [text.str.strip_chars() for text in texts]
+        filled = [text.is_not_null() & (text != "") for text in texts]
+        misshapen = filled[-1] | ~filled[layout.required - 1] if layout.required else filled[-1]
+        # A header, repeated where files were joined, and comments are not rows.
+        repeats = [text == heading for text, heading in zip(texts, header, strict=False) if heading]
+        skipped = pl.all_horizontal(repeats) if layout.skip_lines else pl.lit(False)
+        if any(mark in chunk for mark in _COMMENT):
+            skipped |= pl.col(names[0]).str.contains(r"^(%|#($| ))")
         rows = (
             _split(chunk, layout.separator, names, line)
-            .filter(pl.any_horizontal(filled) & ~(is_header | is_comment).fill_null(False))
+            .filter(pl.any_horizontal(filled) & ~skipped.fill_null(False))
             .select("line", **kept, problem=pl.when(misshapen).then(pl.lit("bad_row")))
         )
         yield rows.with_columns(_whole(rows[name]) for name in _NUMBERED if name in rows)
@@ -101,11 +111,14 @@ def _whole(ids: pl.Series) -> pl.Series:
     return ids
 
 
+def _single_spaced(chunk: str) -> str:
+    chunk = chunk.replace("\t", " ")
+    while "  " in chunk:
+        chunk = chunk.replace("  ", " ")
+    return chunk.replace("\n ", "\n").removeprefix(" ")
+
+
 def _split(chunk: str, separator: str, names: list[str], first_line: int) -> pl.DataFrame:
-    if separator == BLANKS:
-        chunk = chunk.replace("\t", " ")
-        if "  " in chunk or "\n " in chunk or chunk.startswith(" "):
-            chunk = re.sub(r"(?m)(?:^|(?<= )) +", "", chunk)
     quoted = '"' in chunk
     if quoted:
         chunk = re.sub(rf'(?m)(?<=[{separator}]) +(?=")|(?<=") +(?=[{separator}]|$)', "", chunk)

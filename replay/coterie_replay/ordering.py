@@ -43,7 +43,7 @@ class TimeOrder:
         held, fresh_rows = [RECORDS.to_frame()], 0
         for block, following in zip(blocks, [*blocks[1:], None], strict=False):
             self._scratch.seek(block.position)
-            held.append(pl.read_ipc(io.BytesIO(self._scratch.read(block.size))))
+            held.append(pl.read_ipc_stream(io.BytesIO(self._scratch.read(block.size))))
             fresh_rows += held[-1].height
             if following is None or fresh_rows >= min(_CHUNK_ROWS, self._run_rows):
                 records = pl.concat(held).sort("time")
@@ -57,7 +57,7 @@ class TimeOrder:
         self._waiting = []
         for rows in run.iter_slices(min(_BLOCK_ROWS, self._run_rows)):
             packed = io.BytesIO()
-            rows.write_ipc(packed, compression="lz4", compat_level=pl.CompatLevel.oldest())
+            rows.write_ipc_stream(packed, compression="lz4")
             position = self._scratch.tell()
             self._blocks.append(
                 _Block(rows["time"][0], position, self._scratch.write(packed.getvalue()))

@@ -14,6 +14,7 @@ from tqdm import tqdm
 
 from coterie.events.model import Events
 from coterie.localtime import ALWAYS
+from coterie_replay.lookahead import one_ahead
 from coterie_replay.ordering import TimeOrder
 from coterie_replay.pacing import paced
 
@@ -63,7 +64,7 @@ class TimedTrace:
         with _progress(desc="Publishing", total=self.order.size) as bar:
 
             def chunks() -> Iterator[pl.DataFrame]:
-                for records in self.order.chunks():
+                for records in one_ahead(self.order.chunks()):
                     bar.update(done := int(records["time"].search_sorted(start, "left")))
                     if done < records.height:
                         yield records[done:]
