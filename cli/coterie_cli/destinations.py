@@ -15,13 +15,14 @@ from coterie.registry.study import Study
 from coterie.state.facts import Facts
 from coterie_cli.client import Client, RemoteBookmarks
 from coterie_cli.deployment import cluster_at
+from coterie_replay.replay import Send
 
 
 @dataclass(frozen=True)
 class Destination:
     studies: Studies | Client
     bookmarks: Bookmarks | RemoteBookmarks
-    publish: Callable[[Study, Events], None]
+    prepare: Callable[[Study, Events], Send]
 
 
 @contextmanager
@@ -29,19 +30,25 @@ def open_destination(url: str, token: str | None) -> Iterator[Destination]:
     if url.startswith("kafka://"):
         with cluster_at(url) as cluster:
 
-            def publish(study: Study, events: Events) -> None:
-                cluster.sink.write({study: Facts.of(events, cluster.studies.secret)})
+            def prepare(study: Study, events: Events) -> Send:
+                return partial(
+                    cluster.sink.write, {study: Facts.of(events, cluster.studies.secret)}
+                )
 
-            yield Destination(cluster.studies, cluster.studies.bookmarks, publish)
+            yield Destination(cluster.studies, cluster.studies.bookmarks, prepare)
     elif url.startswith(("http://", "https://")):
         with closing(Client(url, token)) as client:
-            yield Destination(client, RemoteBookmarks(client), partial(_post, client))
+            yield Destination(client, RemoteBookmarks(client), partial(_prepare_posts, client))
     else:
         raise InputError("--to is kafka://HOST:PORT or http://HOST:PORT.")
 
 
-def _post(client: Client, study: Study, events: Events) -> None:
-    lines, start, rejected = to_json_lines(events.records), 0, events.rejected
+def _prepare_posts(client: Client, study: Study, events: Events) -> Send:
+    return partial(_post, client, study, to_json_lines(events.records), events.rejected)
+
+
+def _post(client: Client, study: Study, lines: bytes, rejected: dict[str, int]) -> None:
+    start = 0
     while start < len(lines):
         stop = lines.find(b"\n", start + limits.REQUEST_BYTES // 2) + 1 or len(lines)
         client.post_events(study.name, lines[start:stop], rejected)

@@ -80,6 +80,6 @@ def replay(
                 )
             if start > trace.first_time:
                 click.echo(f"Going on from {instant(start):%F %T} UTC.", err=True)
-            send = partial(destination.publish, target)
-            trace.publish(send, speed, partial(bookmarks.put, name, trace.name), start)
+            prepare = partial(destination.prepare, target)
+            trace.publish(prepare, speed, partial(bookmarks.put, name, trace.name), start)
     click.echo(f"Published {reading.rows - reading.bad_rows:,} rows to study {name}.", err=True)

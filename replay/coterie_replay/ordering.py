@@ -46,14 +46,14 @@ class TimeOrder:
             held.append(pl.read_ipc_stream(io.BytesIO(self._scratch.read(block.size))))
             fresh_rows += held[-1].height
             if following is None or fresh_rows >= min(_CHUNK_ROWS, self._run_rows):
-                records = pl.concat(held).sort("time")
+                records = _in_order(held)
                 # No unread block has anything earlier than the next one's first time.
                 ready = (records["time"] <= following.first_time).sum() if following else None
                 yield from records[:ready].iter_slices(2 * _CHUNK_ROWS)
                 held, fresh_rows = [records[ready:]], 0
 
     def _spill(self) -> None:
-        run = pl.concat([RECORDS.to_frame(), *self._waiting]).sort("time")
+        run = _in_order([RECORDS.to_frame(), *self._waiting])
         self._waiting = []
         for rows in run.iter_slices(min(_BLOCK_ROWS, self._run_rows)):
             packed = io.BytesIO()
@@ -62,3 +62,8 @@ class TimeOrder:
             self._blocks.append(
                 _Block(rows["time"][0], position, self._scratch.write(packed.getvalue()))
             )
+
+
+def _in_order(parts: list[pl.DataFrame]) -> pl.DataFrame:
+    records = pl.concat(parts)
+    return records if records["time"].is_sorted() else records.sort("time")

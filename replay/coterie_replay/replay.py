@@ -18,6 +18,9 @@ from coterie_replay.lookahead import one_ahead
 from coterie_replay.ordering import TimeOrder
 from coterie_replay.pacing import paced
 
+Send = Callable[[], None]
+"""Publishes what has been prepared, and waits for the broker."""
+
 _BOOKMARK_SECONDS = 2
 # Without a terminal the bar would only clutter a log.
 _progress = partial(tqdm, unit=" records", unit_scale=True, disable=None)
@@ -50,15 +53,15 @@ class TimedTrace:
 
     def publish(
         self,
-        send: Callable[[Events], None],
+        prepare: Callable[[Events], Send],
         speed: float | None,
         bookmark: Callable[[int | None], None],
         start: int,
     ) -> None:
         """From `start` on, at `speed` times real time, or at full speed if None.
 
-        `send` must wait for the broker. `bookmark` is told now and then of a time to start from
-        if this is cut short, and of None at the end.
+        `bookmark` is told now and then of a time to start from if this is cut short, and of None
+        at the end.
         """
         rejected = self.rejected if start <= self.first_time else {}
         with _progress(desc="Publishing", total=self.order.size) as bar:
@@ -69,11 +72,15 @@ class TimedTrace:
                     if done < records.height:
                         yield records[done:]
 
+            def prepared(parts: Iterable[pl.DataFrame]) -> Iterator[tuple[pl.DataFrame, Send]]:
+                for number, records in enumerate(parts):
+                    yield records, prepare(Events(records, {} if number else rejected))
+
             bookmark(start)
             marked_at = time.monotonic()
-            for records in paced(chunks(), speed) if speed else chunks():
-                send(Events(records, rejected))
-                rejected = {}
+            sends = prepared(paced(chunks(), speed)) if speed else one_ahead(prepared(chunks()))
+            for records, send in sends:
+                send()
                 bar.update(records.height)
                 if time.monotonic() - marked_at > _BOOKMARK_SECONDS:
                     bookmark(records["time"][-1])
