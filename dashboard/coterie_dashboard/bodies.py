@@ -1,10 +1,10 @@
 """Request and response bodies."""
 
+import asyncio
 import gzip
 import io
 import zlib
 
-import anyio
 import msgspec
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -25,12 +25,14 @@ async def read_body(request: Request) -> bytes:
     received = bytearray()
     _within_limit(int(request.headers.get("content-length", 0)))
     # A sender who stalls must not keep their place for ever.
-    with anyio.move_on_after(_PATIENCE_SECONDS) as waiting:
-        async for chunk in request.stream():
-            received += chunk
-            _within_limit(len(received))
-    if waiting.cancelled_caught:
-        raise HTTPException(408, f"The body took over {_PATIENCE_SECONDS} s to arrive; split it.")
+    try:
+        async with asyncio.timeout(_PATIENCE_SECONDS):
+            async for chunk in request.stream():
+                received += chunk
+                _within_limit(len(received))
+    except TimeoutError:
+        problem = f"The body took over {_PATIENCE_SECONDS} s to arrive; split it."
+        raise HTTPException(408, problem) from None
     encoding = request.headers.get("content-encoding", "identity").lower()
     if encoding == "identity":
         return bytes(received)

@@ -1,5 +1,6 @@
 """POST /api/events, and the schema of an event."""
 
+import asyncio
 import codecs
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -7,7 +8,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate
 
-import anyio
 import msgspec
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
@@ -47,14 +47,14 @@ Refusals = list[tuple[int, str]]
 
 
 def event_routes(backend: Backend, metrics: ApiMetrics) -> list[ApiRoute]:
-    places = anyio.Semaphore(limits.POSTS_AT_ONCE, fast_acquire=True)
+    places = asyncio.Semaphore(limits.POSTS_AT_ONCE)
     store = partial(_store, backend, metrics)
     together = Gatherer(store)
 
     async def post_events(request: Request) -> Response:
         token = device_token(request.headers)
         grant = await run_in_threadpool(granted, token) if token else None
-        _expect_room(places.value > 0)
+        _expect_room(not places.locked())
         async with places:
             body = await read_body(request)
             # A sender's own counts have a limit, which the sum of two posts' might pass.

@@ -9,6 +9,7 @@ from starlette.concurrency import run_in_threadpool
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 _PAUSE_SECONDS, _MOST_PAUSES = 0.001, 10
+_WORTH_A_LOT = 64
 
 
 class Gatherer(Generic[Item, Result]):
@@ -38,7 +39,8 @@ class Gatherer(Generic[Item, Result]):
         while lot := self._queues[kind]:
             # Those who have just been answered may be about to send again.
             for _ in range(_MOST_PAUSES):
-                size = len(lot)
+                if (size := len(lot)) >= _WORTH_A_LOT:
+                    break
                 await asyncio.sleep(_PAUSE_SECONDS)
                 if len(lot) == size:
                     break
