@@ -1,5 +1,6 @@
 """Serves an app from a thread, which leaves the main one to the service's own work."""
 
+import gc
 import socket
 import threading
 from collections.abc import Iterator
@@ -51,6 +52,8 @@ def serving(app: ASGIApp, address: Address) -> Iterator[str]:
             timeout_graceful_shutdown=10,
         )
     )
+    # What start-up made stays for good, so the collector need not search it again and again.
+    gc.freeze()
     thread = threading.Thread(target=server.run, args=([listener],), name="http", daemon=True)
     thread.start()
     host = f"[{address.host}]" if family == socket.AF_INET6 else address.host
