@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Container, Iterable
+from contextlib import suppress
 from itertools import chain
+from types import NoneType
 from typing import Any, ClassVar
 
 import msgspec
@@ -129,18 +131,17 @@ def _rows(lines: list[int], events: list[Scan | Association]) -> pl.DataFrame:
 
 
 def _texts(values: list[Any]) -> pl.Series:
-    try:
-        return pl.Series(values, dtype=pl.String)
-    except TypeError:
-        return pl.Series([None if one is None else str(one) for one in values], dtype=pl.String)
+    if not set(map(type, values)) <= {str, NoneType}:
+        values = [None if one is None else str(one) for one in values]
+    return pl.Series(values, dtype=pl.String)
 
 
 def _numbers(values: list[Any]) -> pl.Series:
-    """As text if any of them is."""
-    try:
-        return pl.Series(values, dtype=pl.Float64)
-    except (TypeError, OverflowError):
-        return _texts(values)
+    """As text if any of them is, or is too large for a float."""
+    if str not in set(map(type, values)):
+        with suppress(OverflowError):
+            return pl.Series(values, dtype=pl.Float64)
+    return _texts(values)
 
 
 def to_json_lines(records: pl.DataFrame) -> bytes:

@@ -11,7 +11,7 @@ from coterie.registry.studies import Studies
 from coterie.registry.study import Study
 from coterie.sealing import FORMAT_VERSION
 from coterie.settings import Settings
-from coterie.state import batch, pages
+from coterie.state import batch, columns, pages
 from coterie.state.clock import study_clock
 from coterie.state.ingest import StoreSink, align
 from coterie.state.layers import COUNTS, LAYERS, VISITS
@@ -78,6 +78,7 @@ def test_any_order_batching_and_repetition_gives_the_reference_counts(
     random.shuffle(arriving)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(pages, "PAGE_ROWS", 3)
+        patch.setattr(columns, "_WORTH_PACKING", 3)
         while arriving:
             size = random.randint(1, 12)
             StoreSink(store).write({study: facts(arriving[:size])})

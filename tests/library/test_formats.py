@@ -231,3 +231,13 @@ def test_an_address_has_one_pseudonym_however_it_is_spelled_and_other_ids_have_n
 def test_public_traces_load_as_they_come(data, pattern, form, rows, users):
     found = coterie.inspect(*data.glob(pattern))
     assert (found.format, found.rows, found.users, found.rejected) == (form, rows, users, 0)
+
+
+@pytest.mark.parametrize("odd", [10**400, 1e300, -0.5, "soon"])
+def test_one_odd_time_among_numbers_and_texts_costs_no_other_event(odd):
+    for times in ([5.5, odd, 6], [odd, "5", 6]):
+        events = checked([scan(7, time, "b", 8, {"id": "c", "rssi": -70}) for time in times])
+        assert events.refused_lines == [(times.index(odd), "bad_time")]
+        assert events.records.select("time", "user", "peer").rows() == [
+            (time, "7", peer) for time in (5, 6) for peer in "b8c"
+        ]
