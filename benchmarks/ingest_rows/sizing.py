@@ -1,5 +1,7 @@
 """How one agent's time, and the bytes that are kept, grow with events and with users."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from costs import cost_of, median
@@ -27,21 +29,15 @@ def rows(bench):
 
 def million(bench):
     """Ten campuses side by side, since the simulator would need too much memory for one."""
-    campuses = [_campus(number) for number in range(_CAMPUSES)]
-    parts = (
-        pl.concat(minutes).sort("time")
-        for hours in zip(*campuses, strict=True)
-        for minutes in zip(*hours, strict=True)
-    )
-    _row(bench, "1,000,000 simulated users, 3 h of a morning", Trace.of(parts))
-
-
-def _campus(number):
-    """Its hours, each cut into stretches of five minutes."""
-    ids = pl.col("user", "peer", "place").str.replace(r"^([a-z])", f"c{number}-$1")
-    for records in simulated_hours(_CAMPUS_USERS, *_MORNING, seed=number):
-        stretch = pl.col("time") % 3600 // 300
-        yield (records.filter(stretch == at).with_columns(ids) for at in range(12))
+    for number in range(_CAMPUSES):
+        ids = pl.col("user", "peer", "place").str.replace(r"^([a-z])", f"c{number}-$1")
+        for records in simulated_hours(_CAMPUS_USERS, *_MORNING, seed=number):
+            for (tick,), rows in records.with_columns(ids).group_by(pl.col("time") // 300):
+                (folder := bench.folder / "million" / str(tick)).mkdir(parents=True, exist_ok=True)
+                rows.write_parquet(folder / f"{number}.parquet")
+    ticks = sorted((bench.folder / "million").iterdir())
+    trace = Trace.of(pl.read_parquet(tick).sort("time") for tick in ticks)
+    _row(replace(bench, repeats=1), "1,000,000 simulated users, 3 h of a morning", trace)
 
 
 def _tenfold(bench, name, records):

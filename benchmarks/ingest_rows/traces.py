@@ -14,7 +14,7 @@ from coterie.formats.reading import Reading
 from coterie.registry.study import Study
 from coterie.state.digest import combined, state_digest
 from coterie.state.facts import Facts
-from coterie.state.layers import ASSOCIATIONS, LAYERS, SIGHTINGS
+from coterie.state.layers import ASSOCIATIONS, LAYERS, SHARDS, SIGHTINGS
 from coterie.state.memory import MemoryState
 from coterie.state.merging import record_count
 from coterie_replay.campus import Campus
@@ -89,4 +89,5 @@ def shard_sizes(facts):
 
 
 def _part(facts, shard):
-    return dict(facts.by_shard()).get(shard, Facts())
+    own = pl.col("user") % SHARDS == shard
+    return Facts(facts.sightings.filter(own), facts.associations.filter(own))
