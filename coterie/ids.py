@@ -111,6 +111,8 @@ ANONYMOUS = 2**63
 
 KEY_TEXT = r"^key:[0-9a-f]{16}$"
 _IS_KEY = re.compile(KEY_TEXT)
+# No shorter id is a key, or like a device.
+_SHORTEST_SPECIAL = 20
 
 
 def key_text(key: int) -> str:
@@ -129,7 +131,9 @@ def keys_of(ids: pl.Series) -> pl.Series:
 def _key(text: str | None) -> int:
     if text is None:
         return NOBODY
+    hashed = int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), "little") % ANONYMOUS
+    if len(text) < _SHORTEST_SPECIAL:
+        return hashed
     if _IS_KEY.fullmatch(text):
         return int(text.removeprefix("key:"), 16)
-    hashed = int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), "little")
-    return hashed % ANONYMOUS + ANONYMOUS * bool(_LIKE_A_DEVICE.fullmatch(text))
+    return hashed + ANONYMOUS if _LIKE_A_DEVICE.fullmatch(text) else hashed

@@ -6,13 +6,14 @@ import polars as pl
 
 from costs import cost_of, median
 from ingest_rows.rig import Rig
-from ingest_rows.traces import Trace, reality_mining, simulated, simulated_hours
+from ingest_rows.traces import REPLAYED_AT_ONCE, Trace, reality_mining, simulated
 
 HEADING = (
     "| Input | Events | Agent | Times the row above (target: 12 at most) | CPU, µs an event "
     "| Redis, bytes an event | Kafka, bytes an event |\n|---|---|---|---|---|---|---|"
 )
 _MORNING = 8, 11
+_PUBLISHED_AT_ONCE = 256
 _CAMPUS_USERS, _CAMPUSES = 100_000, 10
 
 
@@ -28,15 +29,15 @@ def rows(bench):
 
 
 def million(bench):
-    """Ten campuses side by side, since the simulator would need too much memory for one."""
-    for number in range(_CAMPUSES):
-        ids = pl.col("user", "peer", "place").str.replace(r"^([a-z])", f"c{number}-$1")
-        for records in simulated_hours(_CAMPUS_USERS, *_MORNING, seed=number):
-            for (tick,), rows in records.with_columns(ids).group_by(pl.col("time") // 300):
-                (folder := bench.folder / "million" / str(tick)).mkdir(parents=True, exist_ok=True)
-                rows.write_parquet(folder / f"{number}.parquet")
-    ticks = sorted((bench.folder / "million").iterdir())
-    trace = Trace.of(pl.read_parquet(tick).sort("time") for tick in ticks)
+    """One campus ten times over with other ids: the simulator would need too much memory."""
+    ids = [
+        pl.col("user", "peer", "place").str.replace(r"^([a-z])", f"c{number}-$1")
+        for number in range(_CAMPUSES)
+    ]
+    parts = simulated(_CAMPUS_USERS, *_MORNING).iter_slices(REPLAYED_AT_ONCE // _CAMPUSES)
+    trace = Trace.of(
+        pl.concat(part.with_columns(own) for own in ids).sort("time") for part in parts
+    )
     _row(replace(bench, repeats=1), "1,000,000 simulated users, 3 h of a morning", trace)
 
 
@@ -64,7 +65,8 @@ def folding_cost(rig, agent, trace):
     batches = rig.batches(study, trace.facts)
 
     def run():
-        rig.cluster.publisher.publish(batches)
+        for at in range(0, len(batches), _PUBLISHED_AT_ONCE):
+            rig.cluster.publisher.publish(batches[at : at + _PUBLISHED_AT_ONCE])
         rig.wait_for_counts(study, sizes)
 
     cost = cost_of(run, agent.child.pid)[1]
