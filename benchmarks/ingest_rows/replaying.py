@@ -1,12 +1,15 @@
 """From CSV files to acknowledged by Kafka, as whole processes."""
 
+import json
+import subprocess
+import sys
 from contextlib import closing
-from subprocess import DEVNULL
+from pathlib import Path
 
 import polars as pl
 from kafka import KafkaConsumer, TopicPartition
 
-from costs import cost_of_command, median, print_row
+from costs import Cost, median, print_row
 from coterie_replay.campus import Campus
 from coterie_replay.trace_files import write_trace
 from coterie_stack.process import environment
@@ -39,7 +42,9 @@ def rows(bench):
 
 
 def _cost(rig, command):
-    return cost_of_command(command, env=environment(rig.variables), stderr=DEVNULL)[1]
+    launcher = [sys.executable, "-m", "ingest_rows.launcher", *command]
+    folder, variables = Path(__file__).parents[1], environment(rig.variables)
+    return Cost(*json.loads(subprocess.check_output(launcher, cwd=folder, env=variables)))
 
 
 def _message_count(kafka):

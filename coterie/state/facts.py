@@ -41,9 +41,10 @@ class Facts:
         ).filter(~scan)
         latest = np.full(len(ids), ALWAYS[0])
         np.maximum.at(latest, own_ids, times)
-        reporters = pl.DataFrame({"time": latest, "user": keys, "name": names})
+        reporters = pl.DataFrame({"time": latest, "user": keys, "name": names}).filter(
+            latest > ALWAYS[0]
+        )
         own = int(of_self.sum())
-        reporters = reporters.filter(latest > ALWAYS[0])
         return cls(
             sightings.filter(scan),
             associations.with_columns(secret.pseudonymise(associations["place"])),
@@ -83,9 +84,8 @@ def in_shards(rows: pl.DataFrame) -> tuple[pl.DataFrame, list[int]]:
     """The rows by shard, and where each shard's begin and the last one's end."""
     shards = (rows["user"].to_numpy() % SHARDS).astype(np.uint8)
     order = shards.argsort(kind="stable")
-    return rows[order], np.searchsorted(
-        shards[order], np.arange(SHARDS + 1, dtype=np.uint8)
-    ).tolist()
+    edges = np.searchsorted(shards[order], np.arange(SHARDS + 1, dtype=np.uint8))
+    return rows[order], edges.tolist()
 
 
 def latest_by_user(rows: pl.DataFrame) -> pl.DataFrame:

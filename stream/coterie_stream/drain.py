@@ -8,7 +8,7 @@ import asyncio
 import gc
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord
@@ -43,8 +43,6 @@ class Drain:
 
     async def run(self, stopping: asyncio.Event) -> None:
         kafka = self.cluster.kafka
-        # Messages live for one round. Searching them for cycles would double the cost of a fetch.
-        gc.set_threshold(4 * _MESSAGES_AT_ONCE)
         async with AIOKafkaConsumer(
             kafka.events,
             **kafka.security.client_settings(),
@@ -68,15 +66,19 @@ class Drain:
     async def _round(self, consumer: AIOKafkaConsumer) -> None:
         """In a backlog, several fetches are published as one, since each lot costs a fold."""
         parts: dict[Study, list[Facts]] = defaultdict(list)
-        count, size, patience_ms = 0, 0, _IDLE_MS
-        while size < _BYTES_A_ROUND and (records := await self._fetch(consumer, patience_ms)):
-            values = [record.value or b"" for record in records]
-            for study, facts in (await asyncio.to_thread(self._take, records, values)).items():
-                parts[study].append(facts)
-            fetched = sum(map(len, values))
-            count, size, patience_ms = count + len(values), size + fetched, _BACKLOG_MS
-            if fetched < _BYTES_OF_A_BACKLOG:
-                break
+        count, size = 0, 0
+        with ExitStack() as backlog:
+            while records := await self._fetch(consumer, _BACKLOG_MS if count else _IDLE_MS):
+                values = [record.value or b"" for record in records]
+                for study, facts in (await asyncio.to_thread(self._take, records, values)).items():
+                    parts[study].append(facts)
+                fetched = sum(map(len, values))
+                count, size = count + len(values), size + fetched
+                if fetched < _BYTES_OF_A_BACKLOG or size >= _BYTES_A_ROUND:
+                    break
+                # Messages have no cycles, and searching them for some doubles the cost of a fetch.
+                gc.disable()
+                backlog.callback(gc.enable)
         if parts:
             await asyncio.to_thread(self._publish, parts)
             self.metrics.public_events.inc(count)
