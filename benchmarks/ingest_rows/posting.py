@@ -14,7 +14,7 @@ from coterie_stack.process import free_port, listens
 from ingest_rows.rig import Rig
 from ingest_rows.traces import Trace, json_events, simulated
 
-_USERS, _SINGLE_RECORDS = 2000, 30_000
+_USERS, _SINGLE_RECORDS = 2000, 15_000
 _CROWDS = (32, 256)
 _BATCH_EVENTS, _BATCH_CLIENTS = 5000, 4
 
