@@ -1,7 +1,7 @@
 """Device tokens: each may only write one user's events to one study. Only its hash is kept."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from hashlib import sha256
 
 import msgspec
@@ -30,9 +30,10 @@ class Tokens:
         self._records.put({_key(token): seal(Grant(study.name, user))})
         return {"id": _id(_key(token)), "user": user, "token": token}
 
-    def grant(self, token: str) -> Grant | None:
-        record = self._records.read(fresh=True).get(_key(token))
-        return unseal(record, Grant) if record else None
+    def grants(self, tokens: Sequence[str]) -> list[Grant | None]:
+        records = self._records.read(fresh=True)
+        found = (records.get(_key(token)) for token in tokens)
+        return [unseal(record, Grant) if record else None for record in found]
 
     def of(self, study: Study) -> dict[str, str]:
         """The user of each token, by id."""

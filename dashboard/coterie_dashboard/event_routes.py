@@ -49,11 +49,11 @@ Refusals = list[tuple[int, str]]
 def event_routes(backend: Backend, metrics: ApiMetrics) -> list[ApiRoute]:
     places = asyncio.Semaphore(limits.POSTS_AT_ONCE)
     store = partial(_store, backend, metrics)
-    together = Gatherer(store)
+    together, grants = Gatherer(store), Gatherer(backend.studies.tokens.grants)
 
     async def post_events(request: Request) -> Response:
         token = device_token(request.headers)
-        grant = await run_in_threadpool(granted, token) if token else None
+        grant = await granted(token) if token else None
         _expect_room(not places.locked())
         async with places:
             body = await read_body(request)
@@ -65,8 +65,8 @@ def event_routes(backend: Backend, metrics: ApiMetrics) -> list[ApiRoute]:
         kind = post.study, grant is None
         return _answer(post, await together.result(post, kind))
 
-    def granted(token: str) -> Grant:
-        if grant := backend.studies.tokens.grant(token):
+    async def granted(token: str) -> Grant:
+        if grant := await grants.result(token):
             return grant
         raise HTTPException(401, "This device's token is unknown or revoked.")
 
