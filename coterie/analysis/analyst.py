@@ -78,7 +78,7 @@ class Analyst:
     def scored_day(self, window: Window, groups: Sequence[Group]) -> pl.DataFrame:
         """The predictions for the window's last day, with their outcomes."""
         day = window.period.last
-        if window.visits_of(day).is_empty():
+        if day not in window.days or not len(window.days[day].day.stays):
             return SCORED.to_frame()
         return DayPredictor(window, groups, day, Lessons()).scored((day + 1) * DAY)
 

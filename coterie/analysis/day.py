@@ -1,101 +1,157 @@
-"""One day's counts and visits within the hours that count, and what is derived from it alone."""
+"""One day's counts and visits in small arrays, and what is derived from the day alone."""
 
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from coterie.ids import NOBODY
-from coterie.methods.arrays import Encounters
+from coterie.methods.arrays import Bools, Encounters, Ints
 from coterie.methods.company import shared_visits
+from coterie.methods.durations import HOUR
+from coterie.methods.stays import Stays, closing_places, slot_places
 from coterie.settings import DAY, Settings
+from coterie.state.derive import Rules
 from coterie.state.digest import day_hashes
 
+ABSENT = -1
+"""The number of someone who is not among a window's users."""
 
-def within_hours(local_time: pl.Expr, settings: Settings) -> pl.Expr:
-    (opens, closes), hour = settings.hours, local_time % DAY // 3600
+
+def within_hours(local_time: Any, settings: Settings) -> Any:
+    """Of an array or a Polars expression."""
+    (opens, closes), hour = settings.hours, local_time % DAY // HOUR
     after, before = hour >= opens, hour < closes
     return after & before if opens < closes else after | before
 
 
-def numbered(values: pl.Expr, known: pl.Series) -> pl.Expr:
-    """Each value's position in `known`."""
-    numbers = pl.int_range(len(known), dtype=pl.Int32, eager=True)
-    return values.replace_strict(known, numbers, return_dtype=pl.Int32)
-
-
-def among(column: str, keys: pl.Series) -> pl.Expr:
-    return pl.col(column).is_in(keys.implode())
+def numbered(values: pl.Series, known: pl.Series) -> Ints:
+    """Each value's position in `known`, or ABSENT."""
+    if values.is_empty() or known.is_empty():
+        return np.full(len(values), ABSENT, np.int32)
+    numbers = pl.Series(np.arange(len(known), dtype=np.int32))
+    return values.replace_strict(known, numbers, default=ABSENT, return_dtype=pl.Int32).to_numpy()
 
 
 class Day:
+    """Users and places have the day's own numbers, so nothing here depends on the other days."""
+
     def __init__(self, number: int, counts: pl.DataFrame, visits: pl.DataFrame, settings: Settings):
-        self.hashes = day_hashes(counts).get(number, 0), day_hashes(visits).get(number, 0)
-        counted = within_hours(pl.col("time"), settings)
-        self.counts, self.visits = (
-            counts.filter(counted, pl.col("user") != NOBODY),
-            visits.filter(counted),
+        self.number, self.settings = number, settings
+        self.slot_hashes = day_hashes(visits, settings.slot)
+        self.hashes = day_hashes(counts).get(number, 0), sum(self.slot_hashes.values()) % 2**64
+        named = pl.concat([counts["user"], counts["peer"], visits["user"]])
+        keys = named.unique().sort()
+        self.keys = keys.to_numpy()
+        """Of all users and peers, in order."""
+        user, peer, visitor = np.split(numbered(named, keys), [counts.height, 2 * counts.height])
+
+        time, real = self._into_day(counts), self.keys != NOBODY
+        counted = within_hours(time, settings) & real[user]
+        self.counts = Encounters(
+            user[counted],
+            peer[counted],
+            (time[counted] // settings.interval).astype(np.int16),
+            counts["amount"].to_numpy()[counted],
         )
-        self.all_visits = visits
-        self.scanners = self.counts["user"].unique()
-        self.reporters = pl.concat([self.scanners, self.visits["user"].unique()]).unique()
-        self.involved = pl.concat([self.reporters, self.counts["peer"].unique()]).unique()
-        self._settings = settings
-        self._meetings: DayMeetings | None = None
+        """Those in the hours that count."""
+        self.scanned = self._marked(self.counts.user)
+        self.sighted = self._marked(self.counts.user[real[self.counts.peer]])
 
-    @cached_property
-    def sighters(self) -> pl.Series:
-        return self.counts.filter(pl.col("peer") != NOBODY)["user"].unique()
-
-    @cached_property
-    def hours_reported(self) -> pl.DataFrame:
-        hours = pl.concat(
-            rows.select("user", pl.col("time") // 3600) for rows in (self.counts, self.visits)
+        self.places = pl.Series(dtype=pl.String) if visits.is_empty() else _names(visits["place"])
+        place = numbered(visits["place"], self.places)
+        # The rows come in order of time.
+        order = _stable_order(visitor.astype(np.int64) * len(self.places) + place)
+        self.stays = Stays(
+            number,
+            visitor[order],
+            place[order],
+            self._into_day(visits)[order],
+            visits["amount"].to_numpy()[order],
+            visits["closes"].to_numpy()[order] > 0,
         )
-        return hours.group_by("user").agg(hours=pl.col("time").n_unique())
+        """Those of all hours."""
+        self.visitors = np.flatnonzero(self._marked(visitor))
+        self.reported = self.scanned | self._marked(self.counted_stays().user)
+        self.involved = self.reported | self._marked(self.counts.peer)
 
-    def meetings(self, participants: pl.Series, numbering: pl.Series) -> "DayMeetings":
-        """The same object as last time, unless someone of this day has joined or left."""
-        keys = self.involved.filter(self.involved.is_in(participants.implode()))
-        if self._meetings is None or not keys.equals(self._meetings.keys):
-            self._meetings = DayMeetings(self.counts, self.visits, keys, numbering, self._settings)
-        return self._meetings
-
-
-class DayMeetings:
-    def __init__(
-        self,
-        counts: pl.DataFrame,
-        visits: pl.DataFrame,
-        keys: pl.Series,
-        numbering: pl.Series,
-        settings: Settings,
-    ) -> None:
-        self.keys = keys
-        self._counts, self._visits, self._settings = counts, visits, settings
-        self._user, self._peer = (numbered(pl.col(name), numbering) for name in ("user", "peer"))
+    def counted_stays(self) -> Stays:
+        if self.settings.hours == (0, 24):
+            return self.stays
+        return self.stays.where(within_hours(self.stays.time, self.settings))
 
     @cached_property
+    def hours_reported(self) -> Ints:
+        hours, stays = np.zeros((len(self.keys), 24), bool), self.counted_stays()
+        starts = self.counts.interval * np.int32(self.settings.interval)
+        hours[self.counts.user, starts // HOUR] = hours[stays.user, stays.time // HOUR] = True
+        return np.asarray(hours.sum(axis=1, dtype=np.int8))
+
+    @cached_property
+    def slots(self) -> tuple[Ints, Ints]:
+        """For each of the visitors and each slot: its main place, and the place at its end."""
+        settings, users = self.settings, len(self.visitors)
+        row = np.zeros(len(self.keys), np.int32)
+        row[self.visitors] = np.arange(users)
+        stays = replace(self.stays, user=row[self.stays.user])
+        return (
+            slot_places(stays, users, settings.slot, settings.min_share),
+            closing_places(stays, users, settings.slot, Rules.of(settings).slot),
+        )
+
+    def _into_day(self, rows: pl.DataFrame) -> Ints:
+        return np.asarray(rows["time"].to_numpy() - self.number * DAY, np.int32)
+
+    def _marked(self, users: Ints) -> Bools:
+        marks = np.zeros(len(self.keys), bool)
+        marks[users] = True
+        return marks
+
+
+def _names(places: pl.Series) -> pl.Series:
+    """Copied, or the few names would keep all the rows' text in memory."""
+    return pl.Series(places.unique().sort().to_list())
+
+
+def _stable_order(values: Ints) -> Ints:
+    return (
+        pl.DataFrame({"value": values})
+        .select(pl.arg_sort_by("value", maintain_order=True))
+        .to_series()
+        .to_numpy()
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class WindowDay:
+    """A day, of a window's users only and with the window's numbers for them."""
+
+    day: Day
+    numbers: Ints
+    """For each of the day's keys."""
+
+    @property
+    def identity(self) -> tuple[Day, bytes]:
+        """The same in every window that has the same ones of the day's users."""
+        return self.day, np.packbits((self.numbers != ABSENT) & self.day.involved).tobytes()
+
     def encounters(self) -> Encounters:
-        interval = (pl.col("time") % DAY // self._settings.interval).cast(pl.Int32)
-        cells = self._counts.filter(among("user", self.keys), among("peer", self.keys))
-        return Encounters(
-            *(c.to_numpy() for c in cells.select(self._user, self._peer, interval, "amount"))
-        )
+        return self._renumbered(self.day.counts)
 
-    @cached_property
     def company(self) -> Encounters:
         """Encounters and, for those who did not scan, shared visits."""
-        if self._visits.is_empty():
-            return self.encounters
-        settings, own = self._settings, among("user", self.keys)
-        stays = self._visits.filter(own).with_columns(self._user, pl.col("time") % DAY, key="user")
-        scanners = self._counts.select(pl.col("user").unique()).filter(own).select(self._user)
-        shared = shared_visits(
-            stays,
-            scanners["user"].to_numpy(),
-            settings.interval,
-            settings.min_share * min(settings.slot, settings.interval),
-        )
-        both = zip(vars(self.encounters).values(), vars(shared).values(), strict=True)
-        return Encounters(*(np.concatenate(pair) for pair in both))
+        day, settings, stays = self.day, self.day.settings, self.day.counted_stays()
+        stays = stays.where(self.numbers[stays.user] != ABSENT)
+        if day.scanned[stays.user].all():
+            return self.encounters()
+        least = settings.min_share * min(settings.slot, settings.interval)
+        shared = shared_visits(stays, day.keys, day.scanned, settings.interval, least)
+        both = zip(vars(day.counts).values(), vars(shared).values(), strict=True)
+        return self._renumbered(Encounters(*map(np.concatenate, both)))
+
+    def _renumbered(self, cells: Encounters) -> Encounters:
+        user, peer = self.numbers[cells.user], self.numbers[cells.peer]
+        kept = (user != ABSENT) & (peer != ABSENT)
+        return Encounters(user[kept], peer[kept], cells.interval[kept], cells.count[kept])

@@ -93,9 +93,10 @@ def _etcs(window: Window) -> Matrix:
 
 
 def _eigenbehavior(window: Window) -> Matrix:
-    user, hour = window.counts["user"].to_numpy(), window.counts["time"].to_numpy() % DAY
     shape = (len(window.names), DAY // window.settings.interval)
-    met = matrix(user, hour // window.settings.interval, 1, shape).toarray()
+    met = np.zeros(shape, int)
+    for cells in (one.encounters() for one in window.days.values()):
+        met += matrix(cells.user, cells.interval, 1, shape).toarray()
     scanners = np.flatnonzero(days := window.active.sum(axis=1))
     alike = eigenbehavior(met[scanners] / days[scanners, None]).tocoo()
     return matrix(scanners[alike.row], scanners[alike.col], alike.data, (shape[0], shape[0]))

@@ -8,7 +8,7 @@ import polars as pl
 
 from coterie.analysis.window import Window
 from coterie.localtime import day_date, instant
-from coterie.methods.arrays import strongest
+from coterie.methods.ranking import strongest
 from coterie.methods.stays import UNDEFINED
 from coterie.settings import DAY
 
@@ -72,10 +72,10 @@ def coverage(window: Window) -> Coverage:
     last = window.period.last
     days = range(max(min(window.days, default=last + 1), last - _DAYS_SHOWN + 1), last + 1)
     hours = np.zeros((len(window.names), len(days)), np.uint8)
-    for column, day in enumerate(days):
-        if day in window.days:
-            own = window.own(window.days[day].hours_reported, "user")
-            hours[own["user"], column] = own["hours"]
+    reported = window.by_day(lambda day: day.hours_reported, np.uint8)
+    for day, column in zip(window.days, reported.T, strict=True):
+        if day in days:
+            hours[:, days.index(day)] = column
     return Coverage(window.names, [day_date(day) for day in days], hours.tobytes())
 
 

@@ -6,7 +6,8 @@ from scipy import sparse
 
 from coterie.analysis.results import Group
 from coterie.analysis.window import Window
-from coterie.methods.arrays import Matrix, membership, strongest
+from coterie.methods.arrays import Matrix, membership
+from coterie.methods.ranking import strongest
 
 _MOST_USERS, _MOST_GROUPS, _EDGES_A_NODE = 300, 150, 3
 

@@ -13,11 +13,12 @@ from coterie.analysis.window import Window
 from coterie.localtime import weekday
 from coterie.methods.activities import infer_activities
 from coterie.methods.arrays import Ints, matrix
+from coterie.methods.durations import WEEK
 from coterie.methods.pooled import Pool, pooled_groups
 from coterie.methods.recurring import Recurring, merged, recurring_groups
-from coterie.methods.sessions import WEEK, attendance, session_groups
+from coterie.methods.sessions import attendance, session_groups
 from coterie.methods.socialdbc import Thresholds
-from coterie.methods.stays import in_slots
+from coterie.methods.stays import Stays
 from coterie.setting_texts import WEEKDAYS
 from coterie.settings import DAY, Settings
 
@@ -33,19 +34,21 @@ _POOLED_NAMED = 5
 
 
 def place_groups(window: Window) -> list[Group]:
-    if window.stays.is_empty():
+    if not (stays := list(window.stays())):
         return []
     stated = window.settings.places or {}
     activity = {
         place: stated.get(window.places[place], guess)
-        for place, guess in infer_activities(window.stays).items()
+        for place, guess in infer_activities(stays).items()
     }
     if window.settings.pooling != "sessions":
-        return _pooled(window, activity)
+        return _pooled(window, stays, activity)
     places = defaultdict(list)
     for place, name in sorted(activity.items()):
         places[name].append(place)
-    found = [group for name in sorted(places) for group in _by_session(window, name, places[name])]
+    found = [
+        group for name in sorted(places) for group in _by_session(window, stays, name, places[name])
+    ]
     slots = {name: activity_settings(window.settings, name)[0] for name in places}
     return [
         _group(
@@ -75,23 +78,34 @@ def activity_settings(settings: Settings, activity: str) -> tuple[int, int, Thre
     return values["slot"], min(values["min_stay"], values["slot"] - 1), thresholds
 
 
-def _by_session(window: Window, activity: str, places: list[int]) -> list[Recurring]:
+def _by_session(
+    window: Window, stays: list[Stays], activity: str, places: list[int]
+) -> list[Recurring]:
     slot, min_stay, thresholds = activity_settings(window.settings, activity)
     # In a short trace, only some days of the week have come round often enough.
-    days = round((window.stays["time"][-1] - window.stays["time"][0]) / DAY)
+    days = round(stays[-1].day - stays[0].day + (stays[-1].time.max() - stays[0].time.min()) / DAY)
     daily = min(7, days - 7 * (thresholds.min_joint_visits - 1))
     # Without whole weeks, being at home cannot be told from keeping a timetable.
     if daily < 1 or (activity == "residence" and min(daily, len(window.settings.days_of_week)) < 7):
         return []
-    table = attendance(
-        window.stays, np.array(places, np.int32), slot, min_stay, thresholds.min_joint_visits
-    )
-    return recurring_groups(table, session_groups(table, thresholds), len(window.names), daily)
+    users, chosen = len(window.names), np.isin(np.arange(len(window.places)), places)
+    table = attendance(stays, users, chosen, slot, min_stay, thresholds.min_joint_visits)
+    return recurring_groups(table, session_groups(table, thresholds), users, daily)
 
 
-def _pooled(window: Window, activity: dict[int, str]) -> list[Group]:
+def _pooled(window: Window, stays: list[Stays], activity: dict[int, str]) -> list[Group]:
     settings, users = window.settings, len(window.names)
-    slots = in_slots(window.stays, settings.slot).with_columns(row=pl.col("slot").rank("dense") - 1)
+    slots = pl.concat(
+        pl.DataFrame(
+            {
+                "user": one.user,
+                "place": one.place,
+                "slot": (one.time + np.int64(one.day * DAY)) // settings.slot,
+                "amount": one.amount,
+            }
+        )
+        for one in (day.in_slots(settings.slot) for day in stays)
+    ).with_columns(row=pl.col("slot").rank("dense") - 1)
     visits = slots.filter(pl.col("amount") > settings.min_share * settings.slot)
     columns = (
         visits.select("slot", "row", "place")

@@ -1,45 +1,61 @@
 """Rolls the window: reads and sums only the days that changed."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
-from coterie.analysis.day import Day, among, numbered
+from coterie.analysis.day import ABSENT, Day, WindowDay, numbered
 from coterie.analysis.period import Period
 from coterie.analysis.results import Rule
 from coterie.analysis.selection import Selection
 from coterie.analysis.window import PairSum, Window
-from coterie.methods.arrays import Encounters, Matrix, matrix
+from coterie.methods.arrays import Bools, Ints, Matrix, matrix
 from coterie.methods.persistence import persistence
 from coterie.settings import Settings
 from coterie.state.layers import COUNTS, VISITS
 from coterie.state.view import DAYS_AT_ONCE, StateView
+
+_USER_DAYS_AT_ONCE = 10_000
 
 
 class StaleStateError(Exception):
     """The store has users that it did not have when the state was read. Read it again."""
 
 
-@dataclass
 class _RunningSum:
-    total: Matrix = field(default_factory=lambda: sparse.csr_array((0, 0), dtype=np.int64))
-    parts: set[Encounters] = field(default_factory=set)
+    """Whole numbers, so adding and taking away days leaves no rounding behind."""
 
-    def over(self, parts: set[Encounters], pair_sum: PairSum, users: int) -> Matrix:
-        """Whole numbers, so adding and taking away days leaves no rounding behind."""
-        if self.total.shape[0] < users:
-            held = self.total.tocoo()
-            self.total = matrix(held.row, held.col, held.data, (users, users))
-        for part in parts - self.parts:
-            self.total = self.total + pair_sum(part, users)
-        for part in self.parts - parts:
-            self.total = self.total - pair_sum(part, users)
-        self.parts = parts
-        return self.total
+    def __init__(self) -> None:
+        self._total: Matrix = sparse.csr_array((0, 0), dtype=np.int64)
+        self._keys = pl.Series(dtype=pl.UInt64)
+        self._days: dict[tuple[Day, bytes], WindowDay] = {}
+
+    def over(
+        self, keys: pl.Series, days: Iterable[WindowDay], of_day: Callable[[WindowDay, int], Matrix]
+    ) -> Matrix:
+        wanted, total = {one.identity: one for one in days}, self._total
+        gone = [one for identity, one in self._days.items() if identity not in wanted]
+        held = self._days.keys() & wanted.keys()
+        if len(gone) >= len(held):
+            total, held = sparse.csr_array(total.shape, dtype=np.int64), set()
+        else:
+            for one in gone:
+                total = total - of_day(one, len(self._keys))
+        if not keys.equals(self._keys):
+            # Those who have left were in the days taken away, and in no other.
+            cells, numbers = total.tocoo(), numbered(self._keys, keys)
+            total = matrix(numbers[cells.row], numbers[cells.col], cells.data, (len(keys),) * 2)
+        for identity, one in wanted.items():
+            if identity not in held:
+                total = total + of_day(one, len(keys))
+        total.sort_indices()
+        self._total, self._keys, self._days = total, keys, wanted
+        return total
 
 
 class Windows:
@@ -49,68 +65,84 @@ class Windows:
         self._settings = settings
         self._days: dict[int, Day] = {}
         self._sums: dict[PairSum | None, _RunningSum] = defaultdict(_RunningSum)
-        # The running sums number users in the order in which they first appeared.
-        self._known = pl.Series("user", [], pl.UInt64)
 
     def window(self, state: StateView, period: Period, selection: Selection) -> Window:
         """The window's own period has the hashes of what was read, which may be newer."""
         self._load(state, period)
-        days = {number: self._days[number] for number in period.days}
-        reporters = pl.concat([self._known[:0], *(day.reporters for day in days.values())]).unique()
-        if not reporters.is_in(state.users["user"].implode()).all():
+        days = [self._days[number] for number in period.days]
+        taking_part = _keys(days, lambda day: day.reported).unique()
+        if not taking_part.is_in(state.users["user"].implode()).all():
             raise StaleStateError
         if state.roster:
             # Someone on the roster takes part by being seen, too.
-            reporters = pl.concat([reporters, *(day.involved for day in days.values())])
-        users, rules = self._present_enough(
-            selection.users.filter(among("user", reporters)).sort("name"), days.values(), period
-        )
+            taking_part = _keys(days, lambda day: day.involved)
+        users = selection.users.filter(pl.col("user").is_in(taking_part.implode())).sort("name")
+        users, rules = self._present_enough(users, days, period)
         keys = users["user"]
-        self._known = pl.concat([self._known, keys.filter(~keys.is_in(self._known.implode()))])
-        meetings = [day.meetings(keys, self._known) for day in days.values()]
-        order = users.select(numbered(pl.col("user"), self._known))["user"].to_numpy()
-
-        def summed(running: _RunningSum, parts: set[Encounters], pair_sum: PairSum) -> Matrix:
-            ordered = running.over(parts, pair_sum, len(self._known))[order][:, order]
-            ordered.sort_indices()
-            return ordered
-
+        own = {
+            day.number: WindowDay(day, numbers)
+            for day, numbers in zip(days, _numbers(days, keys), strict=True)
+        }
         return Window(
-            replace(period, days={number: day.hashes for number, day in days.items()}),
+            replace(period, days={day.number: day.hashes for day in days}),
             self._settings,
             keys,
             users["name"].to_list(),
             selection.rules + rules,
-            days,
-            lambda pair_sum: summed(
-                self._sums[pair_sum], {m.encounters for m in meetings}, pair_sum
+            own,
+            lambda pair_sum: self._sums[pair_sum].over(
+                keys, own.values(), lambda one, size: pair_sum(one.encounters(), size)
             ),
-            lambda: summed(self._sums[None], {one.company for one in meetings}, persistence),
+            lambda: self._sums[None].over(
+                keys, own.values(), lambda one, size: persistence(one.company(), size)
+            ),
         )
 
     def _present_enough(
-        self, users: pl.DataFrame, days: Iterable[Day], period: Period
+        self, users: pl.DataFrame, days: list[Day], period: Period
     ) -> tuple[pl.DataFrame, list[Rule]]:
         if self._settings.max_absent_days is None:
             return users, []
-        sighters = pl.concat([self._known[:0], *(day.sighters for day in days)])
+        sighters = _keys(days, lambda day: day.sighted)
         if sighters.is_empty():
             return users, [Rule("max_absent_days", None)]
         least = period.length(self._settings) - self._settings.max_absent_days
         enough = sighters.value_counts().filter(pl.col("count") >= least)["user"]
-        kept = users.filter(among("user", enough)) if least > 0 else users
+        kept = users.filter(pl.col("user").is_in(enough.implode())) if least > 0 else users
         return kept, [Rule("max_absent_days", users.height - kept.height)]
 
     def _load(self, state: StateView, period: Period) -> None:
-        ahead = range(period.last + 1, period.last + DAYS_AT_ONCE)
+        # Later days stay: the present's window is wanted again once the past has been seen to.
         self._days = {
             number: day
             for number, day in self._days.items()
-            if day.hashes == state.days.get(number) and (number in period.days or number in ahead)
+            if day.hashes == state.days.get(number) and number >= period.first
         }
+        # A small study's pages hold many days, and a large study's day fills much memory.
+        at_once = min(max(_USER_DAYS_AT_ONCE // max(state.users.height, 1), 1), DAYS_AT_ONCE)
         missing = period.days.keys() - self._days.keys()
         if missing:
+            ahead = range(period.last + 1, period.last + at_once)
             missing |= (state.days.keys() & ahead) - self._days.keys()
-        layers = zip(state.by_day(COUNTS, missing), state.by_day(VISITS, missing), strict=True)
-        for (number, counts), (_, visits) in layers:
-            self._days[number] = Day(number, counts, visits, self._settings)
+        for _, near in groupby(sorted(missing), lambda number: number // at_once):
+            some = list(near)
+            layers = zip(state.by_day(COUNTS, some), state.by_day(VISITS, some), strict=True)
+            for (number, counts), (_, visits) in layers:
+                self._days[number] = Day(number, counts, visits, self._settings)
+
+
+def _keys(days: list[Day], marks: Callable[[Day], Bools]) -> pl.Series:
+    marked = (day.keys[marks(day)] for day in days)
+    return pl.Series("user", np.concatenate([np.empty(0, np.uint64), *marked]))
+
+
+def _numbers(days: list[Day], keys: pl.Series) -> Iterator[Ints]:
+    """For each day, the position in `keys` of each of its own."""
+    order = np.argsort(keys.to_numpy())
+    in_order = keys.to_numpy()[order]
+    for day in days:
+        numbers, at = np.full(len(day.keys), ABSENT, np.int32), np.searchsorted(day.keys, in_order)
+        found = at < len(day.keys)
+        found[found] = day.keys[at[found]] == in_order[found]
+        numbers[at[found]] = order[found]
+        yield numbers

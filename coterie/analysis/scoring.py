@@ -11,16 +11,18 @@ from coterie.methods.arrays import Floats
 from coterie.methods.clues import BASELINES
 
 MODELS = ("auto", *BASELINES)
+# A large study has tens of millions of rows a day, and text would take four times the memory.
+_NAME = pl.Categorical()
 SCORED = pl.Schema(
     {
-        "user": pl.String(),
+        "user": _NAME,
         "slot_start": pl.Int64(),
         "lead": pl.Int64(),
         # With a lead of 0 this bounds the others' events; the user's own end at `slot_start`.
         "cut_off": pl.Int64(),
-        "actual": pl.String(),
+        "actual": _NAME,
         "probability": pl.Float64(),
-        **{f"{model}/{rank}": pl.String() for model in MODELS for rank in ("first", "second")},
+        **{f"{model}/{rank}": _NAME for model in MODELS for rank in ("first", "second")},
     }
 )
 _BINS = 10
@@ -41,7 +43,8 @@ class Tally(msgspec.Struct, array_like=True, frozen=True):
 
 def tallies(scored: pl.DataFrame) -> list[Tally]:
     found = []
-    for (lead,), rows in sorted(scored.partition_by("lead", as_dict=True).items()):
+    for lead in scored["lead"].unique().sort():
+        rows = scored.drop("user", "slot_start", "cut_off").filter(lead=lead)
         moved = (rows["last-place/first"] != rows["actual"]).fill_null(False)
         for model in MODELS:
             first, second = (
@@ -111,17 +114,21 @@ def _score(
 
 def by_model(scored: pl.DataFrame) -> pl.DataFrame:
     """A row for each prediction of each model."""
-    return pl.concat(
-        scored.select(
-            "user",
-            "slot_start",
-            model=pl.lit(model),
-            first=f"{model}/first",
-            second=f"{model}/second",
-            actual="actual",
-            lead="lead",
-            cut_off="cut_off",
-            probability=pl.col("probability") if model == "auto" else pl.lit(None, pl.Float64),
+    return (
+        pl.concat(
+            scored.select(
+                "user",
+                "slot_start",
+                model=pl.lit(model),
+                first=f"{model}/first",
+                second=f"{model}/second",
+                actual="actual",
+                lead="lead",
+                cut_off="cut_off",
+                probability=pl.col("probability") if model == "auto" else pl.lit(None, pl.Float64),
+            )
+            for model in MODELS
         )
-        for model in MODELS
-    ).sort("slot_start", "user", "lead", maintain_order=True)
+        .cast({pl.Categorical: pl.String})
+        .sort("slot_start", "user", "lead", maintain_order=True)
+    )

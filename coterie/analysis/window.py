@@ -1,21 +1,21 @@
 """The data of one period, in the methods' terms."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from coterie.analysis.day import Day, among, numbered, within_hours
+from coterie.analysis.day import ABSENT, Day, WindowDay, numbered, within_hours
 from coterie.analysis.period import Period
 from coterie.analysis.results import Rule
 from coterie.methods.arrays import Bools, Encounters, Ints, Matrix
-from coterie.methods.stays import slot_places
-from coterie.methods.timeline import Timeline, closing_places, place_table
+from coterie.methods.stays import UNDEFINED, Stays
+from coterie.methods.timeline import Timeline
 from coterie.settings import DAY, Settings
-from coterie.state.derive import Rules
-from coterie.state.layers import COUNTS, VISITS
 
 PairSum = Callable[[Encounters, int], Matrix]
 """A users-by-users matrix whose value for a window is the sum of its days'."""
@@ -31,9 +31,9 @@ class Window:
     names: list[str]
     """In order. The methods number users by their position here."""
     selection: list[Rule]
-    days: dict[int, Day]
+    days: dict[int, WindowDay]
     pairs: Callable[[PairSum], Matrix]
-    """Sums over encounters."""
+    """Sums over encounters. They are shared, and must not be changed."""
     persistence: Callable[[], Matrix]
     """Intervals together, by encounters or else by shared visits."""
 
@@ -45,60 +45,67 @@ class Window:
         """The same users, on the last seven days with data. Its sums are still the window's."""
         return replace(self, days=dict(list(self.days.items())[-7:]))
 
-    @property
-    def grain(self) -> int:
-        return Rules.of(self.settings).slot
+    def own(self, rows: pl.DataFrame, column: str) -> pl.DataFrame:
+        """The rows in which this column is one of the window's users, with numbers for keys."""
+        numbers = pl.Series(column, numbered(rows[column], self.keys))
+        return rows.with_columns(numbers).filter(numbers != ABSENT)
 
-    def own(self, rows: pl.DataFrame, *columns: str) -> pl.DataFrame:
-        """The rows in which these columns are the window's users, with numbers for keys."""
-        rows = rows.filter(among(column, self.keys) for column in columns)
-        return rows.with_columns(numbered(pl.col(column), self.keys) for column in columns)
-
-    @cached_property
-    def counts(self) -> pl.DataFrame:
-        return self.own(
-            pl.concat([COUNTS.empty(), *(day.counts for day in self.days.values())]), "user", "peer"
-        )
+    def by_day(self, values: Callable[[Day], NDArray[Any]], kind: type) -> NDArray[Any]:
+        """A row for each user and a column for each day, from a value for each of a day's keys."""
+        table: NDArray[Any] = np.zeros((len(self.names) + 1, len(self.days)), kind)
+        for column, one in enumerate(self.days.values()):
+            table[one.numbers, column] = values(one.day)
+        return table[:ABSENT]
 
     @cached_property
     def active(self) -> Bools:
         """Whether each user scanned, with a column for each day."""
-        columns = [self.keys.is_in(day.scanners.implode()).to_numpy() for day in self.days.values()]
-        return np.array(columns, bool).reshape(len(self.days), len(self.keys)).T
+        return self.by_day(lambda day: day.scanned, bool)
 
     @cached_property
     def places(self) -> list[str]:
         """In order. The methods number places by their position here."""
-        return self._all_visits["place"].unique().sort().to_list()
+        return self._places.to_list()
 
-    @cached_property
-    def stays(self) -> pl.DataFrame:
-        """Those in the hours that count. See coterie.methods.stays."""
-        return self._all_stays.filter(within_hours(pl.col("time"), self.settings))
-
-    def visits_of(self, day: int) -> pl.DataFrame:
-        return self.days[day].all_visits if day in self.days else VISITS.empty()
+    def stays(self) -> Iterator[Stays]:
+        """Those in the hours that count, for each day that has any."""
+        for number, one in self.days.items():
+            stays = one.day.counted_stays()
+            user, place = one.numbers[stays.user], self._place_numbers[number][stays.place]
+            if len(stays := replace(stays, user=user, place=place).where(user != ABSENT)):
+                yield stays
 
     def timeline(self, today: int, beyond: int = 0) -> Timeline:
         """Every slot of the days with data, up to `today`, and `beyond` more."""
-        settings, users = self.settings, len(self.names)
-        per_day, days = DAY // settings.slot, sorted({today, *(d for d in self.days if d < today)})
+        slot, days = self.settings.slot, sorted({today, *(d for d in self.days if d < today)})
+        per_day = DAY // slot
         slots = (np.array(days)[:, None] * per_day + np.arange(per_day)).ravel()
-        slots = np.append(slots, slots[-1] + 1 + np.arange(beyond))
-        starts = slots * settings.slot
-        counted = (
-            pl.select(within_hours(pl.lit(pl.Series(starts)), settings)).to_series().to_numpy()
-        )
-        main = slot_places(self._all_stays, settings.slot, settings.min_share)
-        closing = closing_places(self._all_stays, settings.slot, self.grain)
-        tables = (place_table(rows, users, slots) for rows in (main, closing))
-        return Timeline(settings.slot, starts, counted, *tables)
+        starts = np.append(slots, slots[-1] + 1 + np.arange(beyond)) * slot
+        tables = np.full((2, len(self.names) + 1, len(starts)), UNDEFINED, np.int32)
+        for at, number in enumerate(days):
+            if one := self.days.get(number):
+                rows, columns = (
+                    one.numbers[one.day.visitors],
+                    slice(at * per_day, (at + 1) * per_day),
+                )
+                for table, places in zip(tables, one.day.slots, strict=True):
+                    table[rows, columns] = self._place_numbers[number][places]
+        return Timeline(slot, starts, within_hours(starts, self.settings), *tables[:, :ABSENT])
 
     @cached_property
-    def _all_stays(self) -> pl.DataFrame:
-        places = pl.Series(self.places, dtype=pl.String)
-        return self._all_visits.with_columns(numbered(pl.col("place"), places))
+    def _places(self) -> pl.Series:
+        visited = [pl.Series(dtype=pl.String)]
+        for one in self.days.values():
+            places, stays = one.day.places, one.day.stays
+            if (one.numbers[one.day.visitors] == ABSENT).any():
+                places = places[np.unique(stays.place[one.numbers[stays.user] != ABSENT])]
+            visited.append(places)
+        return pl.concat(visited).unique().sort()
 
     @cached_property
-    def _all_visits(self) -> pl.DataFrame:
-        return self.own(pl.concat([VISITS.empty(), *map(self.visits_of, self.days)]), "user")
+    def _place_numbers(self) -> dict[int, Ints]:
+        """For each day's places, and last for UNDEFINED."""
+        return {
+            number: np.append(numbered(one.day.places, self._places), np.int32(UNDEFINED))
+            for number, one in self.days.items()
+        }

@@ -24,7 +24,7 @@ _TESTED = 16 / 54
 def paper_protocol(subject: Subject, ks: Sequence[int]) -> Report:
     """As in the paper, groups come from all the days, the tested ones too."""
     window, random = subject.window, np.random.default_rng(subject.settings.seed)
-    if window.stays.is_empty() or len(window.days) < 2:
+    if not any(window.stays()) or len(window.days) < 2:
         raise InputError(
             "The paper's protocol needs associations with places on at least two days."
         )
@@ -80,15 +80,16 @@ def _accuracy(line: Timeline, user: int, mates: Ints, splits: list[Bools]) -> di
     known = (line.places[user] != UNDEFINED) & line.counted
     usable = known & (line.places[mates] != UNDEFINED).all(axis=0)
     places, actual = np.unique(line.places[user, usable], return_inverse=True)
-    visited, features = (
-        np.eye(len(places), dtype=np.float32)[actual],
-        line.features(mates)[:, usable],
-    )
+    features = np.ascontiguousarray(line.features(mates)[:, usable])
     hits = []
     for tested in (split[usable] for split in splits):
         if tested.any() and not tested.all():
-            learned = np.full(tested.sum(), (~tested).sum())
-            odds = naive_bayes(visited[~tested], features[:, ~tested], features[:, tested], learned)
+            lessons, asked = (
+                np.where(tested, UNDEFINED, actual).astype(np.int32),
+                np.flatnonzero(tested),
+            )
+            last, given = (np.full(len(asked), n) for n in (len(actual) - 1, len(features)))
+            odds = naive_bayes(lessons, len(places), features, asked, last, given)
             best = np.argsort(-odds, axis=1, kind="stable")[:, :2]
             right = (best == actual[tested, None]) & (np.take_along_axis(odds, best, 1) > 0)
             hits.append((right[:, 0].mean(), right.any(axis=1).mean()))

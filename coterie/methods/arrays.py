@@ -26,10 +26,14 @@ class Encounters:
     interval: Ints
     count: Ints
 
+    def __len__(self) -> int:
+        return len(self.user)
+
 
 def matrix(rows: Ints, columns: Ints, values: Any, shape: tuple[int, int]) -> Matrix:
     """Values that fall on one cell are added up. A single value stands for all."""
-    return sparse.csr_array((np.broadcast_to(values, rows.shape), (rows, columns)), shape=shape)
+    cells = np.asarray(rows, np.int32), np.asarray(columns, np.int32)
+    return sparse.csr_array((np.broadcast_to(values, rows.shape), cells), shape=shape)
 
 
 def membership(groups: list[Ints], users: int) -> Matrix:
@@ -57,6 +61,14 @@ def rows_of(table: Matrix) -> Ints:
     return np.repeat(np.arange(table.shape[0], dtype=np.int32), np.diff(table.indptr))
 
 
+def scaled(table: Matrix, factors: Floats) -> Matrix:
+    """Each cell times the factors of its row and of its column."""
+    values = np.repeat(factors, np.diff(table.indptr))
+    values *= table.data
+    values *= factors[table.indices]
+    return sparse.csr_array((values, table.indices.copy(), table.indptr.copy()), table.shape)
+
+
 def best_in_rows(table: Matrix, scores: Floats) -> tuple[Ints, Floats]:
     """Each row's column with the highest score, and that score. An empty row has 0 for both."""
     column, best = np.zeros(table.shape[0], np.int32), np.zeros(table.shape[0])
@@ -72,8 +84,10 @@ def membership_of(labels: Ints) -> Matrix:
     return matrix(labels, np.arange(len(labels)), 1.0, (int(labels.max()) + 1, len(labels)))
 
 
-def strongest(table: Matrix, count: int) -> list[Ints]:
-    """For each row, the other rows with its highest values. Ties go to the least."""
-    ranked = table.indices[np.lexsort((table.indices, -table.data, rows_of(table)))]
-    rows = np.split(ranked, table.indptr[1:-1])[: table.shape[0]]
-    return [own[: count + 1][own[: count + 1] != row][:count] for row, own in enumerate(rows)]
+def run_starts(*columns: NDArray[Any]) -> Ints:
+    """The first row of each run of rows that agree in all the columns."""
+    starts = np.zeros(len(columns[0]), bool)
+    starts[:1] = True
+    for column in columns:
+        starts[1:] |= column[1:] != column[:-1]
+    return np.flatnonzero(starts)

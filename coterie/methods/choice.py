@@ -16,17 +16,23 @@ _PULL_TO_PRIOR, _LONGEST_STEP, _MOST_STEPS = 2.0, 3.0, 15
 
 def probabilities(clues: Clues, weights: Floats | None) -> Floats:
     """Of each candidate. With no weights yet, a user is taken to stay put or keep to habit."""
-    design = _design(clues)
-    return _softmax(design, clues.places, _prior(design) if weights is None else weights)
+    terms, scores = _terms(clues), np.zeros(clues.places.shape, np.float32)
+    left = _prior(terms) if weights is None else weights
+    for evidence, factor in terms:
+        own, left = left[: len(evidence)], left[len(evidence) :]
+        # A matrix product would round a question's sum by its position among the others.
+        scores += np.einsum("f,fnk->nk", own, evidence) * factor
+    return _softmax(scores, clues.places)
 
 
 def fit(clues: Clues, actual: Ints) -> Floats:
     """Newton's method, with a ridge towards the prior that matters only while cases are few."""
-    design, chosen = _design(clues), clues.places == actual[:, None]
-    flat, prior = design.reshape(-1, design.shape[2]), _prior(design)
+    terms, chosen = _terms(clues), clues.places == actual[:, None]
+    design, prior = np.concatenate([evidence * factor for evidence, factor in terms]), _prior(terms)
+    flat = design.reshape(len(design), -1)
 
     def loss(weights: Floats) -> tuple[float, Floats]:
-        odds = _softmax(design, clues.places, weights)
+        odds = _softmax((weights @ flat).reshape(chosen.shape), clues.places)
         right = np.where(chosen.any(axis=1), (odds * chosen).sum(axis=1), 1 - odds.sum(axis=1))
         penalty = _PULL_TO_PRIOR * ((weights - prior) ** 2).sum() / 2
         return float(penalty - np.log(np.maximum(right, 1e-7)).sum()), odds
@@ -34,9 +40,9 @@ def fit(clues: Clues, actual: Ints) -> Floats:
     weights = prior
     value, odds = loss(weights)
     for _ in range(_MOST_STEPS):
-        slope = flat.T @ (odds - chosen).ravel() + _PULL_TO_PRIOR * (weights - prior)
-        means, scaled = np.einsum("nk,nkf->nf", odds, design), flat * np.sqrt(odds).reshape(-1, 1)
-        curvature = scaled.T @ scaled - means.T @ means + _PULL_TO_PRIOR * np.eye(len(prior))
+        slope = flat @ (odds - chosen).ravel() + _PULL_TO_PRIOR * (weights - prior)
+        means, scaled = np.einsum("nk,fnk->fn", odds, design), flat * np.sqrt(odds).ravel()
+        curvature = scaled @ scaled.T - means @ means.T + _PULL_TO_PRIOR * np.eye(len(prior))
         step = np.linalg.solve(curvature, slope).astype(np.float32)
         if step @ slope < 0.5:
             break
@@ -47,27 +53,25 @@ def fit(clues: Clues, actual: Ints) -> Floats:
     return weights
 
 
-def _design(clues: Clues) -> Floats:
-    """Each clue counts once for any place, and once more for the place where the user last was."""
-    evidence, (cases, candidates) = clues.evidence, clues.places.shape
-    here = evidence[:, :, :1]
-    in_context = evidence[:, :, _IN_CONTEXT, None] * clues.context[:, None, None, :]
-    parts = evidence, evidence[:, :, 1:] * here, in_context.reshape(cases, candidates, -1)
-    return np.concatenate([*parts, np.ones_like(here)], axis=-1)
+def _terms(clues: Clues) -> list[tuple[Floats, Floats]]:
+    """Clues, each with a weight of its own, and what they are multiplied by.
+
+    Each clue counts once for any place, and once more for the place where the user last was.
+    """
+    evidence, ones = clues.evidence, np.ones(clues.places.shape, np.float32)
+    in_context = evidence[_IN_CONTEXT]
+    contexts = [(in_context, context[:, None]) for context in clues.context.T]
+    return [(evidence, ones), (evidence[1:], evidence[0]), *contexts, (ones[None], ones)]
 
 
-def _prior(design: Floats) -> Floats:
-    weights = np.zeros(design.shape[2], np.float32)
+def _prior(terms: list[tuple[Floats, Floats]]) -> Floats:
+    weights = np.zeros(sum(len(evidence) for evidence, _ in terms), np.float32)
     weights[0], weights[3:6] = 2, 1
     return weights
 
 
-def _softmax(design: Floats, places: Ints, weights: Floats) -> Floats:
-    scores = np.where(
-        places == UNDEFINED,
-        -np.inf,
-        (design.reshape(-1, len(weights)) @ weights).reshape(places.shape),
-    )
+def _softmax(scores: Floats, places: Ints) -> Floats:
+    scores = np.where(places == UNDEFINED, -np.inf, scores)
     top = np.maximum(scores.max(axis=1, keepdims=True), 0)
     # The floor keeps clear of subnormal numbers, which are many times slower to multiply.
     odds = np.exp(np.maximum(scores - top, -30)) * (places != UNDEFINED)

@@ -1,34 +1,64 @@
-"""What speaks for each candidate place of one user, in each of some slots.
+"""What speaks for each candidate place of a user, in each of some slots.
 
 With a lead of 0 the question is where the user is now: their own past is known, and the others'
 present. With a lead of n it is where they will be, knowing everyone up to n slots before.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from coterie.methods.arrays import Bools, Floats, Ints
+from coterie.methods.arrays import Bools, Floats, Ints, run_starts
+from coterie.methods.compiled import compiled
+from coterie.methods.durations import DAY
+from coterie.methods.habits import HABITS, Habits
 from coterie.methods.naive_bayes import naive_bayes
-from coterie.methods.society import Crowds
+from coterie.methods.society import COMPANY_CLUES, CROWD_CLUES, Crowds, company
 from coterie.methods.stays import UNDEFINED
 from coterie.methods.timeline import Timeline
+from coterie.methods.trail import CONTEXTS, situations, trail
 
 CANDIDATES = 8
 BASELINES = ("naive-bayes", "last-place", "usual-place")
-_HOUR, _DAY = 3600, 86_400
-_PADDING = -2
+# The evidence: here, last place and visited; the habits; Naive Bayes and the habits again, on a
+# scale that tells small shares apart; company; crowds.
+_HABITS = 3
+_SHAPED = _HABITS + HABITS
+_COMPANY = _SHAPED + 1 + HABITS
+_CROWDS = _COMPANY + COMPANY_CLUES
+_QUESTIONS_AT_ONCE = 4000
+
+
+@dataclass(frozen=True)
+class Questions:
+    """In order of user."""
+
+    user: Ints
+    column: Ints
+    lead: Ints
+
+    def __getitem__(self, rows: Ints | Bools) -> "Questions":
+        return Questions(self.user[rows], self.column[rows], self.lead[rows])
+
+
+@dataclass(frozen=True)
+class Ties:
+    """For each user, whose places say something of theirs."""
+
+    mates: list[Ints]
+    followed: list[Ints]
 
 
 @dataclass(frozen=True)
 class Clues:
-    """A row for each slot asked about."""
+    """Of some questions. Each array has them along its last axis but one."""
 
     places: Ints
     """The candidates, padded with UNDEFINED."""
     evidence: Floats
-    """Each clue for each candidate. The first is whether the user was last heard of there."""
+    """By clue, question and candidate. The first is whether the user was last heard of there."""
     context: Floats
     """What is the same for all candidates, such as how long ago that was."""
     baselines: Ints
@@ -36,139 +66,149 @@ class Clues:
 
     @classmethod
     def joined(cls, parts: Sequence["Clues"]) -> "Clues":
-        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+        columns = zip(*(vars(part).values() for part in parts), strict=True)
+        return cls(*(np.concatenate(column, axis=-2) for column in columns))
 
-    def __getitem__(self, rows: Bools) -> "Clues":
-        return Clues(*(values[rows] for values in vars(self).values()))
+    def __getitem__(self, rows: slice) -> "Clues":
+        return Clues(*(values[..., rows, :] for values in vars(self).values()))
 
 
-class Enquiry:
-    """Each kind of clue is a weighted count of past slots: one product with the user's visits."""
+def clues(line: Timeline, ties: Ties, asked: Questions) -> Iterator[tuple[int, Ints, Clues]]:
+    """In parts, each with one lead and the positions of its questions."""
+    columns = np.flatnonzero(np.bincount(asked.column))
+    for day in np.unique(line.day[columns]).tolist():
+        enquiry = _Enquiry(line, ties, day, columns[line.day[columns] == day])
+        rows = np.flatnonzero((line.day == day)[asked.column])
+        for first in range(0, len(rows), _QUESTIONS_AT_ONCE):
+            some = rows[first : first + _QUESTIONS_AT_ONCE]
+            some = some[np.argsort(asked.lead[some], kind="stable")]
+            found, leads = enquiry.clues(asked[some]), asked.lead[some]
+            for start, stop in pairwise([*run_starts(leads).tolist(), len(some)]):
+                yield int(leads[start]), some[start:stop], found[start:stop]
 
-    def __init__(self, line: Timeline, user: int, followed: Ints, asked: Ints, leads: Ints) -> None:
-        self._line, self._user, self._asked, self._now = line, user, asked, leads == 0
+
+class _Enquiry:
+    """Into some columns of one day."""
+
+    def __init__(self, line: Timeline, ties: Ties, day: int, columns: Ints) -> None:
+        self._line, self._ties, self._slots = line, ties, line.starts // line.slot
+        self._habits, self._crowds = Habits(line, day), Crowds(line, columns)
+
+    def clues(self, asked: Questions) -> Clues:
+        """The questions are in order of lead."""
+        count, column = len(asked.user), asked.column.astype(np.int64)
+        found = Clues(
+            np.full((count, CANDIDATES), UNDEFINED, np.int32),
+            np.zeros((_CROWDS + CROWD_CLUES, count, CANDIDATES), np.float32),
+            np.empty((count, CONTEXTS), np.float32),
+            np.full((len(BASELINES), count, 2), UNDEFINED, np.int32),
+        )
+        known, here = np.maximum(column - np.maximum(asked.lead, 1), -1), np.empty(count, np.int32)
+        order = np.lexsort((known, asked.user))
+        users, column, known, now = (
+            asked.user[order],
+            column[order],
+            known[order],
+            asked.lead[order] == 0,
+        )
+        for first, stop in pairwise([*run_starts(users).tolist(), count]):
+            own = slice(first, stop)
+            self._of_user(users[first], column[own], known[own], now[own], order[own], found, here)
+
+        evidence, now = found.evidence, slice(int(now.sum()))
+        evidence[_SHAPED + 1 : _COMPANY] = evidence[_HABITS:_SHAPED]
+        evidence[_SHAPED:_COMPANY] *= 30
+        for part in (evidence[_SHAPED:_COMPANY], evidence[_COMPANY + 1 : _CROWDS, now]):
+            np.log1p(part, out=part)
+        evidence[_CROWDS:, now] = self._crowds.clues(
+            asked.user[now], asked.column[now], here[now], found.places[now]
+        )
+        return found
+
+    def _of_user(
+        self, user: int, asked: Ints, known: Ints, now: Bools, rows: Ints, found: Clues, heard: Ints
+    ) -> None:
+        line = self._line
         own, closing = line.places[user], line.closing[user]
-        self._known = np.maximum(asked - np.maximum(leads, 1), -1)
-        self._lessons = np.flatnonzero((own != UNDEFINED) & line.counted)
-        self._past: Bools = self._lessons.astype(np.int32) <= self._known[:, None].astype(np.int32)
-        self._theirs = line.places[followed]
-        self._told = np.where(self._now, self._theirs[:, asked], UNDEFINED)
-
-        # The end of a slot is later word of the user than its main place.
-        word = np.where(closing != UNDEFINED, closing, own)
-        self._heard = _latest(word != UNDEFINED)
-        self._whereabouts = np.append(word, UNDEFINED)[self._heard]
-        self._here = self._whereabouts[self._known]
-        self._last = np.append(own, UNDEFINED)[_latest(own != UNDEFINED)[self._known]]
-
-        named = np.concatenate([own[self._lessons], self._here, self._last, self._told.ravel()])
-        options = np.unique(named[named != UNDEFINED])
-        self._options = np.append(options, np.full(max(CANDIDATES - len(options), 0), _PADDING))
-        self._visited = (own[self._lessons, None] == self._options).astype(np.float32)
-        hour, weekday = line.time_of_day.astype(np.float32), (line.day % 7).astype(np.int8)
-        self._apart = np.abs(hour[self._lessons] - hour[asked, None])
-        self._at_slot = self._apart == 0
-        self._same_weekday = weekday[self._lessons] == weekday[asked, None]
-
-    def clues(self, mates: Ints, crowds: Crowds) -> Clues:
-        is_here, is_last = (place[:, None] == self._options for place in (self._here, self._last))
-        visits, habits, company = self._past @ self._visited, self._habits(), self._company()
-        # The options have places of later slots too, which an earlier one must know nothing of.
-        possible = (visits > 0) | is_here | is_last | (company[0] > 0)
-        promise = 2.0 * (is_here | is_last) + sum(habits[:5]) + company[0] + 1e-3
-        places, chosen = self._best(promise * possible, CANDIDATES)
-        bayes, usual = self._naive_bayes(mates), self._usual(visits)
-        shaped = np.log1p(30 * np.array([bayes, *habits]))
-        evidence = np.stack([is_here, is_last, visits > 0, *habits, *shaped, *company], axis=-1)
-        around = (
-            crowds.clues(self._user, self._asked, self._here, places) * self._now[:, None, None]
+        theirs = line.places.take(self._ties.followed[user], 0)
+        options, option_of, lessons, whereabouts = trail(
+            own, closing, line.counted, theirs, asked, line.place_count
         )
-        evidence = np.concatenate([np.take_along_axis(evidence, chosen[:, :, None], 1), around], -1)
-        baselines = [self._best(scores, 2)[0] for scores in (bayes, usual + 1e14 * is_last, usual)]
-        return Clues(places, evidence.astype(np.float32), self._context(), np.stack(baselines, 1))
-
-    def _best(self, scores: Floats, count: int) -> tuple[Ints, Ints]:
-        chosen = np.argsort(-scores, axis=1, kind="stable")[:, :count]
-        likely = np.take_along_axis(scores, chosen, 1) > 0
-        return np.where(likely, self._options[chosen], UNDEFINED), chosen
-
-    def _usual(self, visits: Floats) -> Floats:
-        """By visits at this weekday and slot; then at this slot; then at any."""
-        at_slot = self._past & self._at_slot
-        weekly, daily = (
-            (slots @ self._visited).astype(float)
-            for slots in (at_slot & self._same_weekday, at_slot)
+        here, last, found.context[rows] = situations(
+            own, closing, option_of, whereabouts, self._slots, DAY // line.slot, asked, known
         )
-        return np.asarray(1e9 * weekly + 1e5 * daily + visits)
-
-    def _habits(self) -> list[Floats]:
-        """The share of each place among past slots that are like this one, in several ways."""
-        starts, lead = self._line.starts, self._asked - self._known
-        days = ((starts - starts[0]) / _DAY).astype(np.float32)
-        ago = np.abs(days[self._asked, None] - days[self._lessons])
-        fresh = np.exp(ago * np.float32(-1 / 14)) * self._past
-        before = self._whereabouts[
-            np.maximum(self._lessons - np.arange(lead.max() + 1)[:, None], -1)
-        ]
-        from_here = fresh * (before[lead] == self._here[:, None])
-        weights = (
-            fresh,
-            at_slot := fresh * self._at_slot,
-            at_slot * self._same_weekday,
-            from_here,
-            from_here * np.exp(self._apart * np.float32(-1 / _HOUR)),
-            from_here_at_slot := from_here * self._at_slot,
-            from_here_at_slot * self._same_weekday,
-            fresh * (self._same_weekday & (self._apart <= _HOUR)),
-            np.exp(np.maximum(ago * np.float32(-6), -30)) * self._past,
-            np.exp(np.maximum(ago * np.float32(-0.5), -30)) * self._past,
-        )
-        counts = (weight @ self._visited for weight in weights)
-        return [count / (count.sum(axis=1, keepdims=True) + 0.5) for count in counts]
-
-    def _company(self) -> list[Floats]:
-        """When someone whom the user follows was where they are now, how often was the user too?"""
-        theirs, told = self._theirs[:, self._lessons], self._told[:, :, None]
-        together = theirs == self._line.places[self._user, self._lessons]
-        alike = (theirs[:, None] == told[:, self._now]) & self._past[self._now]
-        both = alike.astype(np.float32) @ np.stack(
-            [together, theirs != UNDEFINED], -1, dtype=np.float32
-        )
-        trust = np.zeros(told.shape, np.float32)
-        trust[:, self._now] = (both[:, :, :1] + 0.02) / (both[:, :, 1:] + 2)
-        votes = (told == self._options) * trust
-        arrived = self._theirs[:, np.maximum(self._asked - 1, 0), None] != told
-        return [
-            votes.max(axis=0, initial=0),
-            *np.log1p([votes.sum(axis=0), (votes * arrived).sum(axis=0)]),
-        ]
-
-    def _naive_bayes(self, mates: Ints) -> Floats:
-        features = self._line.features(mates)
-        queries = features[:, self._asked]
-        queries[len(features) - len(mates) :, ~self._now] = UNDEFINED
-        return naive_bayes(
-            self._visited,
-            features[:, self._lessons],
-            queries,
-            np.searchsorted(self._lessons, self._known, "right"),
+        features = line.features(self._ties.mates[user])
+        given = np.where(now, len(features), len(line.calendar))
+        _choose(
+            options,
+            here,
+            last,
+            *self._habits.of(lessons, whereabouts, len(options), asked, known),
+            naive_bayes(lessons, len(options), features, asked, known, given),
+            company(lessons, theirs, option_of, len(options), asked, known, now),
+            rows,
+            found.places,
+            found.evidence,
+            found.baselines,
+            heard,
         )
 
-    def _context(self) -> Floats:
-        line, known, heard = self._line, self._known, self._heard[self._known]
-        silence = (
-            np.where(heard < 0, _DAY, line.starts[self._asked] - line.starts[heard]) / line.slot
-        )
-        settled = known - _latest(np.diff(self._whereabouts[:-1], prepend=_PADDING) != 0)[known]
-        columns = (
-            np.log(np.clip(silence, 1, 64)) / 2,
-            (line.closing[self._user, known] != UNDEFINED) & (known >= 0),
-            self._here != self._last,
-            np.log1p(np.minimum(settled, 24)) / 2,
-        )
-        return np.stack(columns, axis=-1).astype(np.float32)
 
+@compiled
+def _choose(
+    options: Ints,
+    here: Ints,
+    last: Ints,
+    habits: Floats,
+    usual: Floats,
+    bayes: Floats,
+    votes: Floats,
+    rows: Ints,
+    places: Ints,
+    evidence: Floats,
+    baselines: Ints,
+    heard: Ints,
+) -> None:
+    """Rank the options for each baseline and as candidates. Fills in `rows` of the last four."""
+    scores, best = np.empty((4, len(options))), np.empty(CANDIDATES, np.int32)
+    for question in range(len(rows)):
+        row = rows[question]
+        heard[row] = UNDEFINED if here[question] == UNDEFINED else options[here[question]]
+        for option in range(len(options)):
+            is_last = option == last[question]
+            recent, vouched = is_last or option == here[question], votes[question, 0, option]
+            promise = 2.0 * recent + vouched + 1e-3
+            for habit in range(5):
+                promise += habits[question, habit, option]
+            scores[0, option] = bayes[question, option]
+            scores[1, option] = usual[question, option] + 1e14 * is_last
+            scores[2, option] = usual[question, option]
+            # The options have places of later slots too, which this one must know nothing of.
+            scores[3, option] = promise * (recent or vouched > 0 or usual[question, option] > 0)
 
-def _latest(marked: Bools) -> Ints:
-    """For each column the last marked one up to it, or -1; and one more -1, for column -1."""
-    return np.append(np.maximum.accumulate(np.where(marked, np.arange(len(marked)), -1)), -1)
+        for ranking in range(4):
+            wanted, size = CANDIDATES if ranking == 3 else 2, 0
+            for option in range(len(options)):
+                score, at = scores[ranking, option], size
+                if score <= 0:
+                    continue
+                while at and score > scores[ranking, best[at - 1]]:
+                    if at < wanted:
+                        best[at] = best[at - 1]
+                    at -= 1
+                if at < wanted:
+                    best[at], size = option, min(size + 1, wanted)
+            for at in range(size if ranking < 3 else 0):
+                baselines[ranking, row, at] = options[best[at]]
+
+        for at in range(size):
+            option = best[at]
+            places[row, at] = options[option]
+            evidence[0, row, at] = option == here[question]
+            evidence[1, row, at] = option == last[question]
+            evidence[2, row, at] = usual[question, option] > 0
+            for habit in range(habits.shape[1]):
+                evidence[_HABITS + habit, row, at] = habits[question, habit, option]
+            evidence[_SHAPED, row, at] = bayes[question, option]
+            for clue in range(votes.shape[1]):
+                evidence[_COMPANY + clue, row, at] = votes[question, clue, option]

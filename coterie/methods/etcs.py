@@ -7,22 +7,24 @@ only each other therefore have a similarity of 0.
 import numpy as np
 from scipy import sparse
 
-from coterie.methods.arrays import Encounters, Matrix, matrix
+from coterie.methods.arrays import Encounters, Matrix, matrix, rows_of, scaled
 
 
 def gram(encounters: Encounters, users: int) -> Matrix:
     """Dot products of the ETC matrix's rows. That of a window is the sum of its days'."""
     cells = encounters.interval.astype(np.int64) * users + encounters.peer
-    distinct, columns = np.unique(cells, return_inverse=True)
-    etc = matrix(
-        encounters.user, columns, encounters.count.astype(np.int64), (users, len(distinct))
-    )
-    return sparse.csr_array(etc @ etc.T)
+    met = np.zeros(cells.max(initial=0) + 1, bool)
+    met[cells] = True
+    numbers = np.cumsum(met, dtype=np.int32)
+    counts, shape = encounters.count.astype(np.int64), (users, int(numbers[-1]))
+    etc = matrix(encounters.user, numbers[cells] - 1, counts, shape)
+    # It is symmetric, and transposing is the quickest way to put each row in order.
+    return sparse.csr_array((etc @ etc.T).T)
 
 
 def etcs(products: Matrix) -> Matrix:
     """The cosine of each pair of rows, with nothing on the diagonal."""
-    squares = products.diagonal()
-    scale = sparse.diags_array(1 / np.sqrt(np.maximum(squares, 1)))
-    others = products - sparse.diags_array(squares, dtype=products.dtype)
-    return sparse.csr_array(scale @ others @ scale)
+    cosines = scaled(products, 1 / np.sqrt(np.maximum(products.diagonal(), 1)))
+    cosines.data[rows_of(cosines) == cosines.indices] = 0
+    cosines.eliminate_zeros()
+    return cosines

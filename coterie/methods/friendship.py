@@ -6,11 +6,12 @@
 import numpy as np
 import polars as pl
 
-from coterie.methods.arrays import Bools, Floats, Ints, Matrix, matrix, membership
+from coterie.methods.arrays import Bools, Floats, Ints, Matrix, matrix, membership, run_starts
 from coterie.methods.ers import min_max, rates, symmetric
 
 _GAP_TOLERANCE = 1.5
 """Sightings up to this many scan periods apart are one meeting."""
+_ROWS_AT_ONCE = 100_000
 
 
 def scan_period(sightings: pl.DataFrame) -> int:
@@ -29,37 +30,43 @@ def scan_period(sightings: pl.DataFrame) -> int:
 
 def friendship(sightings: pl.DataFrame, active: Bools, period: int) -> dict[str, Matrix]:
     """Each measure for each pair, made symmetric and scaled to [0, 1]."""
-    time, pair = pl.col("time"), ("user", "peer")
-    begins = (time.diff() > _GAP_TOLERANCE * period).fill_null(True).cum_sum().over(pair)
-    gap = (pl.col("start") - pl.col("end").shift()).drop_nulls()
-    # Times are known only to a scan period, which bounds how regular a pair can be shown to be.
-    variance = gap.var(ddof=0).clip(period**2 / 12)
-    pairs = (
-        sightings.sort(*pair, "time")
-        .group_by(*pair, meeting=begins, maintain_order=True)
-        .agg(start=time.min(), end=time.max(), count=pl.len())
-        .group_by(pair)
-        .agg(
-            pl.col("count").sum(),
-            regularity=pl.when(pl.len() > 2).then(gap.mean() / variance).otherwise(0),
-            longevity=pl.col("count").mean() * period / 2,
-        )
+    users, times = len(active), sightings["time"].unique().sort().to_numpy()
+    shape = (users, users, len(times))
+    codes = np.concatenate(
+        [
+            np.ravel_multi_index(
+                (some["user"], some["peer"], np.searchsorted(times, some["time"])), shape
+            )
+            for some in sightings.iter_slices(_ROWS_AT_ONCE)
+        ]
     )
-    counts, regularity, longevity = (
-        matrix(
-            pairs["user"].to_numpy(),
-            pairs["peer"].to_numpy(),
-            pairs[name].to_numpy(),
-            (len(active),) * 2,
-        )
-        for name in ("count", "regularity", "longevity")
-    )
+    codes.sort()
+    # Each part holds whole pairs.
+    cuts = np.searchsorted(codes, codes[_ROWS_AT_ONCE::_ROWS_AT_ONCE] // len(times) * len(times))
+    parts = (_of_pairs(part, times, period) for part in np.split(codes, cuts))
+    pairs, counts, regularity, longevity = map(np.concatenate, zip(*parts, strict=True))
+    user, peer = np.divmod(pairs, users)
     measures = {
-        "frequency": rates(counts, active),
-        "regularity": regularity,
-        "longevity": longevity,
+        "frequency": rates(matrix(user, peer, counts, shape[:2]), active),
+        "regularity": matrix(user, peer, regularity, shape[:2]),
+        "longevity": matrix(user, peer, longevity, shape[:2]),
     }
-    return {name: min_max(symmetric(values)) for name, values in measures.items()}
+    return {name: min_max(symmetric(measures.pop(name))) for name in list(measures)}
+
+
+def _of_pairs(codes: Ints, times: Ints, period: int) -> tuple[Ints, Ints, Floats, Floats]:
+    """Each pair's code, sightings, regularity and longevity."""
+    pair, moment = np.divmod(codes, len(times))
+    first, gap = run_starts(pair), np.diff(times[moment], prepend=0).astype(float)
+    gap[first] = 0
+    gap[gap <= _GAP_TOLERANCE * period] = 0
+    counts, gaps = np.diff(first, append=len(pair)), np.add.reduceat(gap > 0, first, dtype=int)
+    mean, square = (
+        np.add.reduceat(values, first) / np.maximum(gaps, 1) for values in (gap, gap**2)
+    )
+    # Times are known only to a scan period, which bounds how regular a pair can be shown to be.
+    variance = np.maximum(square - mean**2, period**2 / 12)
+    return pair[first], counts, (gaps > 1) * mean / variance, counts / (gaps + 1) * period / 2
 
 
 def friendship_scores(measure: Matrix, members: Matrix) -> Floats:

@@ -3,42 +3,71 @@
 import numpy as np
 
 from coterie.methods.arrays import Floats, Ints
+from coterie.methods.compiled import compiled
 from coterie.methods.stays import UNDEFINED
 
+_FEATURES_BETWEEN_SCALINGS = 16
 
-def naive_bayes(visited: Floats, features: Ints, queries: Ints, learned: Ints) -> Floats:
-    """The probability of each of a user's places, a row for each query.
 
-    `visited` has a row for each slot, with a 1 in the column of its place. `features` has a row of
-    values for each feature, and `queries` the same for the slots asked about. Each query learns
-    from the first `learned` slots. The counts are running sums, so one call answers as an online
-    learner would have at every step.
+@compiled
+def naive_bayes(
+    actual: Ints, places: int, features: Ints, asked: Ints, known: Ints, given: Ints
+) -> Floats:
+    """The probability of each of a user's `places`, a row for each slot that is `asked` about.
 
-    An undefined value is skipped, in learning and in a query. Smoothing is Laplace's, over the
-    values that a feature has had, the query's included. A place not yet visited has probability 0.
+    `actual` has the place of each slot, and `features` a row of values for each feature. A question
+    is `given` the first so many features, and learns from the slots up to `known`, which never
+    falls. So one call answers as an online learner would have at every step.
+
+    An undefined place or value is skipped. Smoothing is Laplace's, over the values that a feature
+    has had, the question's included. A place not yet visited has probability 0.
     """
-    slots = len(visited)
-    prior = _running(visited)[learned]
-    scores = np.zeros(prior.shape)
-    for values, query in zip(features.astype(np.int64), queries.astype(np.int64), strict=True):
-        if not len(asked := np.flatnonzero(query != UNDEFINED)):
-            continue
-        # In order of value, the slots that match a query are one stretch.
-        order, known = np.argsort(values, kind="stable"), learned[asked]
-        keys, counts = values[order] * slots + order, _running(visited[order])
-        starts = np.stack([query[asked], np.full(len(asked), UNDEFINED)]) * slots
-        matches, undefined = (
-            counts[np.searchsorted(keys, starts + known)] - counts[np.searchsorted(keys, starts)]
-        )
-        firsts = np.sort(order[np.diff(values[order], prepend=UNDEFINED) > 0])
-        kinds = np.searchsorted(firsts, known) + ~matches.any(axis=1)
-        scores[asked] += np.log((matches + 1) / (prior[asked] - undefined + kinds[:, None]))
-    scores[prior == 0] = -np.inf
-    odds = prior * np.exp(scores - scores.max(axis=1, initial=-1e300, keepdims=True))
-    return np.asarray(odds / np.maximum(odds.sum(axis=1, keepdims=True), 1e-300))
+    odds, totals, slot = np.empty((len(asked), places)), np.zeros(places), 0
+    for question in range(len(asked)):
+        while slot <= known[question]:
+            if actual[slot] != UNDEFINED:
+                totals[actual[slot]] += 1
+            slot += 1
+        for place in range(places):
+            odds[question, place] = totals[place]
 
-
-def _running(rows: Floats) -> Floats:
-    sums = np.zeros((len(rows) + 1, rows.shape[1]), np.float32)
-    np.cumsum(rows, axis=0, out=sums[1:])
-    return sums
+    largest = 0
+    for feature in range(len(features)):
+        for slot in range(len(actual)):
+            largest = max(largest, features[feature, slot])
+    # Each value that a feature has had gets a row of counts. Row 0 stays empty, for a new one.
+    row_of, value_of = np.zeros(largest + 1, np.int32), np.empty(len(actual) + 1, np.int32)
+    counts = np.empty((min(largest + 1, len(actual)) + 1, places))
+    for feature in range(len(features)):
+        values = features[feature]
+        for place in range(places):
+            counts[0, place] = totals[place] = 0
+        slot = kinds = 0
+        for question in range(len(asked)):
+            if feature >= given[question] or values[asked[question]] == UNDEFINED:
+                continue
+            while slot <= known[question]:
+                value, at = values[slot], actual[slot]
+                slot += 1
+                if value != UNDEFINED and at != UNDEFINED:
+                    if not row_of[value]:
+                        row_of[value] = kinds = kinds + 1
+                        value_of[kinds] = value
+                        for place in range(places):
+                            counts[kinds, place] = 0
+                    counts[row_of[value], at] += 1
+                    totals[at] += 1
+            row = row_of[values[asked[question]]]
+            smoothing = kinds + (row == 0)
+            for place in range(places):
+                odds[question, place] *= (counts[row, place] + 1) / (totals[place] + smoothing)
+        for row in range(1, kinds + 1):
+            row_of[value_of[row]] = 0
+        if feature == len(features) - 1 or (feature + 1) % _FEATURES_BETWEEN_SCALINGS == 0:
+            for question in range(len(asked)):
+                total = 1e-300
+                for place in range(places):
+                    total += odds[question, place]
+                for place in range(places):
+                    odds[question, place] /= total
+    return odds

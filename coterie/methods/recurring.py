@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from coterie.methods.arrays import Ints, Matrix, matrix, membership, overlaps
-from coterie.methods.sessions import WEEK, Attendance
+from coterie.methods.durations import DAY, WEEK
+from coterie.methods.sessions import Attendance
 from coterie.methods.time_shift import SHIFTS, coverage, excess_over_chance
 
 _ALIKE_AT_ONE_PLACE, _ALIKE_ANYWHERE = 0.5, 0.75
 _WITHIN = 0.75
-_DAY = WEEK // 7
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ def _families(variants: Matrix, place: Ints, support: Ints) -> list[list[int]]:
 
 
 def _is_daily(timetable: list[int], days: int) -> bool:
-    times = Counter((code // WEEK, code % _DAY) for code in timetable)
+    times = Counter((code // WEEK, code % DAY) for code in timetable)
     return 2 * sum(count for count in times.values() if count >= days) >= len(timetable)
 
 
@@ -109,7 +109,7 @@ def _full_meetings(table: Attendance, codes: Ints, members: Ints, timetable: lis
     for code in timetable:
         first, stop = np.searchsorted(codes, [code, code + 1])
         present = table.visited[first:stop][np.isin(table.user[first:stop], members)].sum(axis=0)
-        days |= {(week, code % WEEK // _DAY) for week in np.flatnonzero(present == len(members))}
+        days |= {(week, code % WEEK // DAY) for week in np.flatnonzero(present == len(members))}
     return len(days)
 
 

@@ -4,17 +4,16 @@ Pooled over all their visits, two students who share one class of four are far a
 class's session they are close.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-import polars as pl
 
-from coterie.methods.arrays import Bools, Ints
+from coterie.methods.arrays import Bools, Ints, run_starts
+from coterie.methods.durations import DAY
 from coterie.methods.socialdbc import Neighbours, Thresholds, socialdbc
-from coterie.methods.stays import in_slots
-
-WEEK = 7 * 86_400
+from coterie.methods.stays import Stays
 
 
 @dataclass(frozen=True)
@@ -32,40 +31,43 @@ class Attendance:
 
 
 def attendance(
-    stays: pl.DataFrame, places: Ints, slot: int, min_stay: float, min_visits: int
+    stays: Sequence[Stays], users: int, places: Bools, slot: int, min_stay: float, min_visits: int
 ) -> Attendance:
     """A visit is a stay of over `min_stay` seconds in a slot; a regular has `min_visits`."""
-    slots, per_week = in_slots(stays, slot), WEEK // slot
-    week = (pl.col("slot") // per_week).rank("dense") - 1
-    slots = slots.with_columns(start=pl.col("slot") % per_week, week=week)
-    width = slots["week"].n_unique()
-    regulars = (
-        slots.filter(
-            pl.col("amount") > min_stay, pl.col("place").is_in(pl.Series(places).implode())
+    weeks, per_day = sorted({one.day // 7 for one in stays}), DAY // slot
+    shape = (len(places), 7, per_day, users, len(weeks))
+    codes = []
+    for one in stays:
+        visits = one.where(places[one.place]).in_slots(slot)
+        visits = visits.where(visits.amount > min_stay)
+        cell = (
+            visits.place,
+            one.day % 7,
+            visits.time // slot,
+            visits.user,
+            weeks.index(one.day // 7),
         )
-        .group_by("place", "start", "user")
-        .agg("week")
-        .filter(pl.col("week").list.len() >= min_visits)
-        .sort("place", "start", "user")
-        .with_row_index("row")
-    )
+        codes.append(np.ravel_multi_index(cell, shape))
+    regular, week = np.divmod(np.sort(np.concatenate(codes)), len(weeks))
+    first = run_starts(regular)
+    visited = np.zeros((len(first), len(weeks)), bool)
+    visited[np.repeat(np.arange(len(first)), np.diff(first, append=len(week))), week] = True
+    enough = visited.sum(axis=1) >= min_visits
+    place, weekday, time, user = np.unravel_index(regular[first[enough]], shape[:-1])
 
-    def weeks(rows: pl.DataFrame) -> Bools:
-        table = np.zeros((regulars.height, width), bool)
-        table[rows["row"].to_numpy(), rows["week"].to_numpy()] = True
-        return table
-
-    place, start, user = (regulars[name].to_numpy() for name in ("place", "start", "user"))
-    anywhere = regulars.drop("week").join(
-        slots.select("start", "user", "week"), on=["start", "user"]
-    )
-    return Attendance(place, start * slot, user, weeks(regulars.explode("week")), weeks(anywhere))
+    observed = np.zeros((len(user), len(weeks)), bool)
+    on_weekday = [np.flatnonzero(weekday == day) for day in range(7)]
+    for one in stays:
+        if len(rows := on_weekday[one.day % 7]):
+            seen = np.zeros(users * per_day, bool)
+            seen[one.user * np.int64(per_day) + one.time // slot] = True
+            observed[rows, weeks.index(one.day // 7)] = seen[user[rows] * per_day + time[rows]]
+    return Attendance(place, weekday * DAY + time * slot, user, visited[enough], observed)
 
 
 def session_groups(table: Attendance, thresholds: Thresholds) -> list[Ints]:
     """The groups of every session, each as rows of `table`."""
-    changes = (np.diff(table.place) != 0) | (np.diff(table.start) != 0)
-    edges = [0, *(np.flatnonzero(changes) + 1).tolist(), len(table.user)]
+    edges = [*run_starts(table.place, table.start).tolist(), len(table.user)]
     records = np.hstack([table.visited, table.observed])
     # Neighbouring slots often have the very same attendance.
     solved: dict[bytes, list[Ints]] = {}

@@ -3,67 +3,101 @@
 import numpy as np
 from scipy import sparse
 
-from coterie.methods.arrays import Floats, Ints, matrix, strongest
+from coterie.methods.arrays import Bools, Floats, Ints, matrix
+from coterie.methods.compiled import compiled
+from coterie.methods.ranking import strongest
 from coterie.methods.stays import UNDEFINED
 from coterie.methods.timeline import Timeline
 
+COMPANY_CLUES, CROWD_CLUES = 3, 5
 _FOLLOWED, _LARGEST_TELLING_CROWD = 6, 50
 
 
-def followed(timeline: Timeline) -> list[Ints]:
+def followed(line: Timeline) -> list[Ints]:
     """For each user, those with whom they most often arrived somewhere."""
-    places = timeline.places
-    arrived = (np.diff(places, axis=1, prepend=UNDEFINED) != 0) & (places != UNDEFINED)
-    user, column = np.nonzero(arrived & timeline.counted)
-    codes = places[user, column] * np.int64(places.shape[1]) + column
+    arrived = (line.places != UNDEFINED) & line.counted
+    arrived[:, 1:] &= line.places[:, 1:] != line.places[:, :-1]
+    user, column = np.nonzero(arrived)
+    codes = line.places[user, column] * np.int64(len(line.starts)) + column
     _, arrival, crowd = np.unique(codes, return_inverse=True, return_counts=True)
     telling = (crowd[arrival] > 1) & (crowd[arrival] <= _LARGEST_TELLING_CROWD)
-    arrivals = matrix(user[telling], arrival[telling], 1, (len(places), len(crowd)))
+    arrivals = matrix(user[telling], arrival[telling], np.int32(1), (len(arrived), len(crowd)))
     return strongest(sparse.csr_array(arrivals @ arrivals.T), _FOLLOWED)
+
+
+@compiled
+def company(
+    lessons: Ints, theirs: Ints, option_of: Ints, options: int, asked: Ints, known: Ints, now: Bools
+) -> Floats:
+    """When someone whom the user follows was where they are now, how often was the user too?
+
+    By question, clue and option: the highest such share, their sum, and the sum over those who
+    have just arrived. Only questions about `now` know where the others are.
+    """
+    votes = np.zeros((len(asked), COMPANY_CLUES, options), np.float32)
+    counts = np.zeros((len(theirs), 2, options), np.float32)
+    for other in range(len(theirs)):
+        places, together, there, slot = theirs[other], counts[other, 0], counts[other, 1], 0
+        for question in range(len(asked)):
+            column = asked[question]
+            if not now[question] or places[column] == UNDEFINED:
+                continue
+            while slot <= known[question]:
+                option = option_of[places[slot]]
+                if option != UNDEFINED and lessons[slot] != UNDEFINED:
+                    together[option] += lessons[slot] == option
+                    there[option] += 1
+                slot += 1
+            option = option_of[places[column]]
+            trust = (together[option] + 0.02) / (there[option] + 2)
+            votes[question, 0, option] = max(votes[question, 0, option], trust)
+            votes[question, 1, option] += trust
+            votes[question, 2, option] += trust * (places[max(column - 1, 0)] != places[column])
+    return votes
 
 
 class Crowds:
     """Everyone's comings and goings in some of a timeline's slots."""
 
-    def __init__(self, timeline: Timeline, columns: Ints) -> None:
-        self._places, self._kinds = timeline.places, np.int64(timeline.places.max(initial=0)) + 1
+    def __init__(self, line: Timeline, columns: Ints) -> None:
+        self._places, self._columns, kinds = line.places, columns, line.place_count
         now, before = self._places[:, columns], self._before(slice(None), columns)
+        # A count's cell is that of a place in one of the columns.
+        offsets, cells = np.arange(len(columns)) * kinds, len(columns) * kinds
         both = (now != UNDEFINED) & (before != UNDEFINED)
-        self._present, self._earlier = _Tally(now, columns), _Tally(before, columns)
-        self._left = _Tally(np.where(both, before, UNDEFINED), columns)
-        self._moved = _Tally(np.where(both, before * self._kinds + now, UNDEFINED), columns)
+        self._present = np.bincount((now + offsets)[now != UNDEFINED], minlength=cells)
+        self._earlier = np.bincount((before + offsets)[before != UNDEFINED], minlength=cells)
+        self._moved = matrix((before + offsets)[both], now[both], 1, (cells, kinds))
+        self._left = self._moved.sum(axis=1)
 
-    def clues(self, user: int, columns: Ints, here: Ints, places: Ints) -> Floats:
-        """For each slot and candidate place, given where the user last was. They are left out."""
-        columns, here = columns[:, None], here[:, None]
-        own, before = self._places[user, columns], self._before(user, columns)
-        went = (own != UNDEFINED) & (before == here)
-        counts = (
-            self._present.at(places, columns) - (own == places),
-            self._earlier.at(places, columns) - (before == places),
-            self._moved.at(here * self._kinds + places, columns) - (went & (own == places)),
-            self._left.at(here, columns) - went,
+    def clues(self, users: Ints, columns: Ints, here: Ints, places: Ints) -> Floats:
+        """By clue, question and candidate, given where the user last was. They are left out."""
+        clues = np.zeros((CROWD_CLUES, *places.shape), np.float32)
+        valid = (places != UNDEFINED) & (here != UNDEFINED)[:, None]
+        if not valid.any():
+            return clues
+        offsets = np.searchsorted(self._columns, columns) * self._moved.shape[1]
+        own, before, here, offset = (
+            np.repeat(values, valid.sum(axis=1))
+            for values in (
+                self._places[users, columns],
+                self._before(users, columns),
+                here,
+                offsets,
+            )
         )
-        valid = (places != UNDEFINED) & (here != UNDEFINED)
-        present, earlier, came, company = (np.where(valid, count, 0) for count in counts)
-        gone = (places == here) * (company - came) / (company + 1)
-        return np.stack([*np.log1p([present, earlier, came]), came / (company + 1), gone], axis=-1)
+        place, went = places[valid], (own != UNDEFINED) & (before == here)
+        present = self._present[offset + place] - (own == place)
+        earlier = self._earlier[offset + place] - (before == place)
+        came = self._moved[offset + here, place] - (went & (own == place))
+        left = self._left[offset + here] - went
+        gone = (place == here) * (left - came) / (left + 1)
+        for clue, values in zip(
+            clues, (present, earlier, came, came / (left + 1), gone), strict=True
+        ):
+            clue[valid] = values
+        np.log1p(clues[:3], out=clues[:3])
+        return clues
 
-    def _before(self, users: int | slice, columns: Ints) -> Ints:
+    def _before(self, users: Ints | slice, columns: Ints) -> Ints:
         return np.where(columns > 0, self._places[users, columns - 1], UNDEFINED)
-
-
-class _Tally:
-    """How many people had each value in each column."""
-
-    def __init__(self, values: Ints, columns: Ints) -> None:
-        self._width = np.int64(columns.max(initial=0)) + 1
-        codes, counts = np.unique(
-            (values * self._width + columns)[values != UNDEFINED], return_counts=True
-        )
-        self._codes, self._counts = np.append(codes, 2**62), np.append(counts, 0)
-
-    def at(self, values: Ints, columns: Ints) -> Ints:
-        codes = values * self._width + columns
-        found = np.searchsorted(self._codes, codes)
-        return np.where(self._codes[found] == codes, self._counts[found], 0)

@@ -1,19 +1,17 @@
 """Spectral clustering on the symmetric normalised Laplacian (Nguyen et al. 2017, section 4.2.1)."""
 
-import warnings
-
 import numpy as np
-from scipy import linalg, sparse
+from scipy import linalg
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import eigsh
-from threadpoolctl import threadpool_limits
 
-from coterie.methods.arrays import NOISE, Floats, Ints, Matrix, groups_of
+from coterie.methods.arrays import NOISE, Floats, Ints, Matrix, groups_of, scaled
+from coterie.methods.compiled import compiled
+from coterie.methods.k_means import k_means, local_k_means
 
-_DENSE_USERS = 1000
-_RESTARTS = 10
-_POINTS_FOR_RESTARTS, _POINTS_FOR_EIGENVECTORS = 50_000, 1_000_000
-_SMOOTHING_STEPS = 6
+_DENSE_USERS, _TOLERANCE = 1000, 1e-4
+_POINTS_FOR_EIGENVECTORS = 1_000_000
+_SKETCH_VECTORS, _SMOOTHING_STEPS = 64, 6
 
 
 def spectral_clustering(similarity: Matrix, k: int, seed: int) -> Ints:
@@ -23,60 +21,71 @@ def spectral_clustering(similarity: Matrix, k: int, seed: int) -> Ints:
     than k of them, since nothing could say which to join.
     """
     labels = np.full(similarity.shape[0], NOISE)
-    components = groups_of(connected_components(similarity, directed=False)[1])
-    components = sorted(components, key=len, reverse=True)[:k]
+    # The matrix is symmetric, and this way SciPy makes no transposed copy of it.
+    components = groups_of(connected_components(similarity, connection="strong")[1])
+    components = sorted(components, key=lambda part: (-len(part), part[0]))[:k]
     if not components:
         return labels
     users = np.concatenate(components)
     k = min(k, len(users))
     if len(users) * k <= _POINTS_FOR_EIGENVECTORS:
-        spectra = [_spectrum(similarity[part][:, part], k, seed) for part in components]
+        spectra = [_spectrum(_among(similarity, part), k, seed) for part in components]
         top = np.argsort(-np.concatenate([values for values, _ in spectra]), kind="stable")[:k]
-        vectors: Matrix = sparse.block_diag([sparse.csr_array(own) for _, own in spectra], "csr")
-        points = vectors[:, top].toarray()
+        points = _eigenvectors([vectors for _, vectors in spectra], top)
+        labels[users] = k_means(_unit(points), k, seed)
     else:
-        points = _sketch(similarity[users][:, users], k, seed)
-    labels[users] = _k_means(points / np.linalg.norm(points, axis=1, keepdims=True), k, seed)
+        users.sort()
+        similarity = _among(similarity, users)
+        labels[users] = local_k_means(_unit(_sketch(similarity, seed)), similarity, k)
     return labels
 
 
-def _sketch(similarity: Matrix, k: int, seed: int) -> Floats:
-    """In place of k eigenvectors, about log k random ones, smoothed (Macgregor 2023)."""
-    normalised = _normalised(similarity)
-    points = np.random.default_rng(seed).standard_normal((similarity.shape[0], 6 * k.bit_length()))
+def _among(similarity: Matrix, users: Ints) -> Matrix:
+    """The users are in order."""
+    return similarity if len(users) == similarity.shape[0] else similarity[users][:, users]
+
+
+def _unit(points: Floats) -> Floats:
+    return np.asarray(points / np.linalg.norm(points, axis=1, keepdims=True))
+
+
+def _eigenvectors(parts: list[Floats], chosen: Ints) -> Floats:
+    """Some columns of the matrix that has these parts along its diagonal."""
+    blocks, first = [], 0
+    for vectors in parts:
+        own = (chosen >= first) & (chosen < first + vectors.shape[1])
+        blocks.append(np.zeros((len(vectors), len(chosen)), vectors.dtype))
+        blocks[-1][:, own] = vectors[:, chosen[own] - first]
+        first += vectors.shape[1]
+    return np.concatenate(blocks)
+
+
+def _sketch(similarity: Matrix, seed: int) -> Floats:
+    """In place of k eigenvectors, a few random ones, smoothed (Macgregor 2023)."""
+    scale, shape = _scale(similarity).astype(np.float32), (similarity.shape[0], _SKETCH_VECTORS)
+    points = np.random.default_rng(seed).standard_normal(shape, np.float32)
+    weights = similarity.indptr, similarity.indices, np.asarray(similarity.data, float)
     for _ in range(_SMOOTHING_STEPS):
-        points = 0.75 * (normalised @ points) + 0.25 * points
+        points = 0.75 * _normalised_product(*weights, scale, points) + 0.25 * points
     return points
 
 
-def _normalised(similarity: Matrix) -> Matrix:
-    scale = sparse.diags_array(1 / np.sqrt(similarity.sum(axis=1)))
-    return sparse.csr_array(scale @ similarity @ scale)
+def _scale(similarity: Matrix) -> Floats:
+    return np.asarray(1 / np.sqrt(similarity.sum(axis=1)))
 
 
-def _k_means(points: Floats, k: int, seed: int) -> Ints:
-    """The best of several starts. Where they are costly, one start from a pivoted QR.
-
-    That picks a user from each well-separated cluster (Damle, Minden and Ying 2019).
-    """
-    # scikit-learn takes a second to import, which the other methods should not pay.
-    from sklearn.cluster import KMeans
-    from sklearn.exceptions import ConvergenceWarning
-
-    size, dimensions = points.shape
-    if size * k <= _POINTS_FOR_RESTARTS:
-        model = KMeans(k, n_init=_RESTARTS, random_state=seed)
-    elif dimensions < k:
-        model = KMeans(k, n_init=1, random_state=seed)
-    else:
-        pivots = linalg.qr(points.T, mode="r", pivoting=True)[1][:k]
-        model = KMeans(k, init=points[pivots], n_init=1)
-    # The limit is set here, since scikit-learn's threads were not loaded before.
-    with (
-        threadpool_limits(1),
-        warnings.catch_warnings(category=ConvergenceWarning, action="ignore"),
-    ):
-        return np.asarray(model.fit_predict(points))
+@compiled
+def _normalised_product(
+    bounds: Ints, columns: Ints, values: Floats, scale: Floats, points: Floats
+) -> Floats:
+    product = np.zeros(points.shape, np.float32)
+    for row in range(len(points)):
+        for cell in range(bounds[row], bounds[row + 1]):
+            column = columns[cell]
+            weight = np.float32(values[cell]) * scale[row] * scale[column]
+            for axis in range(points.shape[1]):
+                product[row, axis] += weight * points[column, axis]
+    return product
 
 
 def _spectrum(similarity: Matrix, count: int, seed: int) -> tuple[Floats, Floats]:
@@ -86,8 +95,8 @@ def _spectrum(similarity: Matrix, count: int, seed: int) -> tuple[Floats, Floats
     """
     size = similarity.shape[0]
     count = min(count, size)
-    normalised = _normalised(similarity)
+    normalised = scaled(similarity, _scale(similarity))
     if size <= max(_DENSE_USERS, 4 * count):
         return linalg.eigh(normalised.toarray(), subset_by_index=(size - count, size - 1))
-    start = np.random.default_rng(seed).standard_normal(size)
-    return eigsh(normalised, count, which="LA", v0=start, tol=1e-6)
+    start = np.random.default_rng(seed).standard_normal(size, np.float32)
+    return eigsh(normalised.astype(np.float32), count, which="LA", v0=start, tol=_TOLERANCE)

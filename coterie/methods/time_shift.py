@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import bdtr, chdtrc
 
 from coterie.methods.arrays import Floats, Ints, Matrix, matrix
-from coterie.methods.sessions import WEEK
+from coterie.methods.durations import DAY, WEEK
 
 SHIFTS = 7
 # Just above 7 ** -3, the chance that three given people keep one timetable.
@@ -23,7 +23,7 @@ def coverage(timetables: list[list[int]], codes: Ints, user: Ints, users: int) -
     sessions, session = np.unique(codes, return_inverse=True)
     row = np.repeat(np.arange(len(timetables)) * SHIFTS, [len(one) for one in timetables])
     place, start = np.divmod(np.concatenate(timetables)[:, None], WEEK)
-    shifted = place * WEEK + (start + np.arange(SHIFTS) * (WEEK // SHIFTS)) % WEEK
+    shifted = place * WEEK + (start + np.arange(SHIFTS) * DAY) % WEEK
     column = np.minimum(np.searchsorted(sessions, shifted), len(sessions) - 1)
     held = sessions[column] == shifted
     shape = (SHIFTS * len(timetables), len(sessions))

@@ -5,19 +5,16 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-import polars as pl
 
 from coterie.methods.arrays import Bools, Ints
-from coterie.methods.stays import UNDEFINED
-
-_DAY = 86_400
+from coterie.methods.durations import DAY
 
 
 @dataclass(frozen=True, eq=False)
 class Timeline:
     slot: int
     starts: Ints
-    """The local time of each column."""
+    """The local time of each column. Every day but the last is whole."""
     counted: Bools
     """Slots outside the study's hours tell where someone last was, and are never learned from."""
     places: Ints
@@ -27,36 +24,21 @@ class Timeline:
 
     @cached_property
     def day(self) -> Ints:
-        return self.starts // _DAY
+        return self.starts // DAY
 
     @cached_property
-    def time_of_day(self) -> Ints:
-        return self.starts % _DAY
+    def calendar(self) -> Ints:
+        """Two rows: each column's weekday, and its slot of the day."""
+        return np.array([self.day % 7, self.starts % DAY // self.slot], np.int32)
 
-    def until(self, column: int) -> Self:
-        return replace(
-            self,
-            starts=self.starts[:column],
-            counted=self.counted[:column],
-            places=self.places[:, :column],
-            closing=self.closing[:, :column],
-        )
+    @cached_property
+    def place_count(self) -> int:
+        return int(max(self.places.max(initial=0), self.closing.max(initial=0))) + 1
+
+    def only_before(self, column: int) -> Self:
+        """The same, with nothing to be learned from this column on."""
+        return replace(self, counted=self.counted & (np.arange(len(self.starts)) < column))
 
     def features(self, mates: Ints) -> Ints:
         """The paper's: weekday, slot, and each mate's place."""
-        return np.vstack([self.day % 7, self.time_of_day, self.places[mates]])
-
-
-def place_table(located: pl.DataFrame, users: int, slots: Ints) -> Ints:
-    """From rows of slot, user and place, to a row a user and a column for each of `slots`."""
-    rows = located.filter(pl.col("slot").is_in(pl.Series(slots).implode()))
-    table = np.full((users, len(slots)), UNDEFINED, np.int32)
-    table[rows["user"], np.searchsorted(slots, rows["slot"])] = rows["place"]
-    return table
-
-
-def closing_places(stays: pl.DataFrame, slot: int, grain: int) -> pl.DataFrame:
-    """`stays` are kept in pieces of `grain` seconds, and have the column `closes`."""
-    last = stays.filter(pl.col("closes") > 0, (pl.col("time") + grain) % slot == 0)
-    # In an hour that a clock change repeats, two places may close one slot.
-    return last.group_by("user", slot=pl.col("time") // slot).agg(pl.col("place").min())
+        return np.concatenate([self.calendar, self.places.take(mates, 0)])

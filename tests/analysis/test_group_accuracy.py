@@ -63,7 +63,7 @@ def test_activities_are_inferred(towers):
     window = m.subject_of(towers).window
     inferred = {
         (window.places[at].split("-")[0], name)
-        for at, name in infer_activities(window.stays).items()
+        for at, name in infer_activities(list(window.stays())).items()
     }
     usual = {("dorm", "residence"), ("office", "work"), ("hall", "lecture"), ("cafe", "break")}
     assert {pair for pair in inferred if pair[0] in dict(usual)} == usual

@@ -14,6 +14,7 @@ from coterie.methods.etcs import etcs, gram
 from coterie.methods.friendship import friendship, friendship_score, scan_period
 from coterie.methods.persistence import persistence
 from reference import methods as reference
+from reference.stays import stays_of
 
 USERS = 5
 user = st.integers(0, USERS - 1)
@@ -112,11 +113,9 @@ def test_the_scan_period_is_found_through_drift_and_missed_scans():
 
 def test_shared_visits_of_a_crowd_grow_with_its_size_and_skip_those_who_both_scanned():
     def pairs(size, scanners):
-        users = np.arange(size, dtype=np.int32)
-        stays = pl.DataFrame(
-            {"time": 36_000, "user": users, "key": users.astype("u8"), "place": "p", "amount": 900}
-        )
-        return persistence(shared_visits(stays, np.array(scanners), 3600, 500), size)
+        [stays] = stays_of([(36_000, user, 0, 900) for user in range(size)])
+        keys = np.arange(size, dtype=np.uint64)
+        return persistence(shared_visits(stays, keys, np.isin(keys, scanners), 3600, 500), size)
 
     assert pairs(4, [0, 1]).toarray().tolist() == [
         [0, 0, 1, 1],

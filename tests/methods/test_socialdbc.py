@@ -1,18 +1,19 @@
 from itertools import combinations
 
 import numpy as np
-import polars as pl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from coterie.methods.arrays import matrix
+from coterie.methods.durations import DAY, WEEK
 from coterie.methods.pooled import Pool, pooled_groups
 from coterie.methods.recurring import recurring_groups
-from coterie.methods.sessions import WEEK, attendance, session_groups
+from coterie.methods.sessions import attendance, session_groups
 from coterie.methods.socialdbc import Thresholds
 from reference import methods as reference
+from reference.stays import stays_of
 
-DAY, SLOT = 86_400, 1800
+SLOT = 1800
 USUAL = Thresholds(0.5, 3, 3, 2)
 thresholds = st.builds(
     Thresholds,
@@ -23,9 +24,10 @@ thresholds = st.builds(
 )
 
 
-def stays(visits):
-    rows = [(time, user, place, SLOT) for time, user, place in visits]
-    return pl.DataFrame(rows, ["time", "user", "place", "amount"], orient="row")
+def attended(visits, min_visits, places=20):
+    """At the first few places."""
+    stays, users = stays_of([(*visit, SLOT) for visit in visits]), max(v[1] for v in visits) + 1
+    return attendance(stays, users, np.arange(20) < places, SLOT, 0, min_visits)
 
 
 @settings(max_examples=150)
@@ -48,18 +50,14 @@ def test_a_sessions_groups_agree_with_the_definition(weeks, thresholds):
         lambda a, b: len(here(a, b) & here(b, a)),
         thresholds,
     )
-    table = attendance(
-        stays(visits), np.arange(20, dtype=np.int32), SLOT, 0, thresholds.min_joint_visits
-    )
+    table = attended(visits, thresholds.min_joint_visits)
     assert {
         frozenset(table.user[rows].tolist()) for rows in session_groups(table, thresholds)
     } == expected
 
 
 def found(visits, users):
-    table = attendance(
-        stays(visits), np.arange(20, dtype=np.int32), SLOT, 0, USUAL.min_joint_visits
-    )
+    table = attended(visits, USUAL.min_joint_visits)
     return recurring_groups(table, session_groups(table, USUAL), users)
 
 
@@ -145,7 +143,7 @@ def test_every_pair_of_a_recurring_group_is_close_in_its_first_session(weeks, th
         for at, where in enumerate(own)
         if where != "?"
     ]
-    table = attendance(stays(visits), np.array([0], np.int32), SLOT, 0, thresholds.min_joint_visits)
+    table = attended(visits, thresholds.min_joint_visits, places=1)
     for group in recurring_groups(table, session_groups(table, thresholds), len(weeks) + 1):
         first = 5 * group.sessions[0][1] // SLOT
         for a, b in combinations(group.members, 2):
