@@ -4,9 +4,7 @@ from pathlib import Path
 from statistics import mean, median
 
 import click
-import igraph
 import infomap
-import leidenalg
 import numpy as np
 import polars as pl
 from scipy import sparse
@@ -19,6 +17,7 @@ from coterie.methods.arrays import groups_of
 from coterie.methods.communities import communities
 from coterie.methods.ers import sighting_counts, symmetric
 from coterie_replay.campus import Campus
+from method_peers import leiden as leiden_peer
 
 
 def table(title, columns, rows):
@@ -34,12 +33,7 @@ def edges(weights):
 
 
 def leiden(weights):
-    links = edges(weights)
-    graph = igraph.Graph(weights.shape[0], [link[:2] for link in links])
-    kind, strengths = leidenalg.ModularityVertexPartition, [link[2] for link in links]
-    return leidenalg.find_partition(
-        graph, kind, weights=strengths, n_iterations=-1, seed=0
-    ).membership
+    return leiden_peer.labels(leiden_peer.graph(weights))
 
 
 def map_equation(weights):

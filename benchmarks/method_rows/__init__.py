@@ -1,0 +1,1 @@
+"""The rows that methods.py prints, a file for each kind."""

@@ -1,0 +1,45 @@
+"""Spectral clustering and `auto`, on simulated networks of 100 groups."""
+
+from functools import partial
+
+from sklearn.metrics import adjusted_mutual_info_score
+
+from costs import print_row
+from coterie.methods.communities import communities
+from coterie.methods.spectral import spectral_clustering
+from method_peers import leiden, sklearn_spectral
+from method_rows.planted import planted
+from method_rows.repeating import check, side_by_side
+
+GROUPS = 100
+REPEATS = {5000: 5, 50_000: 3}
+_EQUAL_AMI = 0.002
+
+
+def spectral():
+    for users, repeats in REPEATS.items():
+        weights, true = planted(users, GROUPS)
+        ours = partial(spectral_clustering, weights, GROUPS, 0)
+        goal = adjusted_mutual_info_score(true, ours()) - _EQUAL_AMI
+        for tolerance in sklearn_spectral.TOLERANCES:
+            theirs = partial(sklearn_spectral.labels, weights, GROUPS, tolerance)
+            if adjusted_mutual_info_score(true, theirs()) >= goal:
+                break
+        peer = f"scikit-learn, LOBPCG to {tolerance}"
+        _row("Spectral", true, side_by_side(ours, theirs, repeats), peer, 3)
+
+
+def auto():
+    for users, repeats in REPEATS.items():
+        weights, true = planted(users, GROUPS)
+        theirs = partial(leiden.labels, leiden.graph(weights))
+        sides = side_by_side(lambda own=weights: communities(own, 0).labels, theirs, repeats)
+        _row("`auto`", true, sides, "leidenalg", 2)
+
+
+def _row(path, true, sides, peer, target):
+    (our_labels, ours), (their_labels, theirs) = sides
+    ami, their_ami = (adjusted_mutual_info_score(true, own) for own in (our_labels, their_labels))
+    check(ami >= their_ami - _EQUAL_AMI, f"{path} has AMI {ami:.3f} against {their_ami:.3f}")
+    given = f"{len(true):,} simulated users"
+    print_row(f"{path}, AMI {ami:.3f}", given, ours, f"{peer}, AMI {their_ami:.3f}", theirs, target)

@@ -1,0 +1,95 @@
+"""A simulated campus in a SQLite store, and a worker on it."""
+
+import threading
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
+from itertools import chain, islice
+from multiprocessing import get_context
+
+import polars as pl
+
+from coterie.analysis.queries import Results
+from coterie.events.model import Events
+from coterie.ids import Secret
+from coterie.metrics import WorkerMetrics, new_registry
+from coterie.registry.records import StoredRecords
+from coterie.registry.studies import Studies
+from coterie.state.facts import Facts
+from coterie.state.ingest import StoreSink
+from coterie.state.stored import StoredState
+from coterie.store.sqlite_store import SqliteStore
+from coterie_replay.campus import Campus
+from coterie_replay.simulator import Simulator
+from coterie_workers.worker import Worker
+
+SECRET = Secret("the secret of the benchmark")
+_RECORDS_A_WRITE = 500_000
+
+
+def simulated_hours(users):
+    return Simulator(Campus(users, 35, 8, stable=True)).hours()
+
+
+def until_monday_morning(weeks):
+    """In hours. The campus is then at work, so that the present has gatherings and moves."""
+    return weeks * 7 * 24 + 11
+
+
+def warm_up(folder):
+    """Load the libraries and the compiled code, which a worker does once in its life."""
+    with closing(SimulatedStudy(folder / "warm-up.sqlite")) as small:
+        small.ingest(islice(simulated_hours(60), 35))
+        small.catch_up()
+
+
+def apart(action, *arguments):
+    """Run it in a new process, whose peak memory is then its own."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(action, *arguments).result()
+
+
+class SimulatedStudy:
+    def __init__(self, path):
+        self.store = SqliteStore(path)
+        self._studies, self._registry = Studies(StoredRecords(self.store), SECRET), new_registry()
+        self.study, self._metrics = self._studies.get("default"), WorkerMetrics(self._registry)
+        self.results = Results(self.store, self.study)
+        self.restart_worker()
+
+    def ingest(self, hours):
+        """Returns the number of records."""
+        waiting, count = [], 0
+        for records in chain(hours, [None]):
+            if waiting and (records is None or sum(map(len, waiting)) >= _RECORDS_A_WRITE):
+                facts = Facts.of(Events(pl.concat(waiting)), SECRET)
+                StoreSink(self.store).write({self.study: facts})
+                waiting, count = [], count + sum(map(len, waiting))
+            waiting.append(records)
+        return count
+
+    def restart_worker(self):
+        self._worker = Worker(self.store, self._studies, self._metrics)
+
+    def catch_up(self):
+        """Run the worker until every result, past and present, reflects the state."""
+        digest = StoredState.read(self.store, self.study).digest
+        while self.results.up_to_date_with() != digest:
+            self._worker.round(threading.Event())
+            if self._registry.get_sample_value(
+                "coterie_worker_failures_total", {"study": self.study.name}
+            ):
+                raise RuntimeError("The worker failed.")
+
+    def job_seconds(self):
+        return Counter(
+            {
+                sample.labels["task"]: sample.value
+                for family in self._registry.collect()
+                for sample in family.samples
+                if sample.name == "coterie_worker_job_seconds_sum"
+            }
+        )
+
+    def close(self):
+        self.store.close()
