@@ -116,6 +116,8 @@ def _names(places: pl.Series) -> pl.Series:
 
 
 def _stable_order(values: Ints) -> Ints:
+    if not len(values):
+        return values
     return (
         pl.DataFrame({"value": values})
         .select(pl.arg_sort_by("value", maintain_order=True))

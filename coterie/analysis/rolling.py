@@ -1,8 +1,8 @@
 """Rolls the window: reads and sums only the days that changed."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import cache, partial
 from itertools import groupby
 
 import numpy as np
@@ -14,13 +14,14 @@ from coterie.analysis.period import Period
 from coterie.analysis.results import Rule
 from coterie.analysis.selection import Selection
 from coterie.analysis.window import PairSum, Window
-from coterie.methods.arrays import Bools, Ints, Matrix, matrix
+from coterie.methods.arrays import Bools, Encounters, Ints, Matrix, matrix
 from coterie.methods.persistence import persistence
 from coterie.settings import Settings
 from coterie.state.layers import COUNTS, VISITS
 from coterie.state.view import DAYS_AT_ONCE, StateView
 
 _USER_DAYS_AT_ONCE = 10_000
+_NO_COUNTS, _NO_VISITS = COUNTS.empty(), VISITS.empty()
 
 
 class StaleStateError(Exception):
@@ -30,32 +31,42 @@ class StaleStateError(Exception):
 class _RunningSum:
     """Whole numbers, so adding and taking away days leaves no rounding behind."""
 
-    def __init__(self) -> None:
-        self._total: Matrix = sparse.csr_array((0, 0), dtype=np.int64)
+    def __init__(self, cells: Callable[[WindowDay], Encounters], pair_sum: PairSum) -> None:
+        self._cells, self._pair_sum, self._total = cells, pair_sum, _nothing(0)
         self._keys = pl.Series(dtype=pl.UInt64)
         self._days: dict[tuple[Day, bytes], WindowDay] = {}
 
-    def over(
-        self, keys: pl.Series, days: Iterable[WindowDay], of_day: Callable[[WindowDay, int], Matrix]
-    ) -> Matrix:
+    def over(self, keys: pl.Series, days: Iterable[WindowDay]) -> Matrix:
         wanted, total = {one.identity: one for one in days}, self._total
         gone = [one for identity, one in self._days.items() if identity not in wanted]
-        held = self._days.keys() & wanted.keys()
-        if len(gone) >= len(held):
-            total, held = sparse.csr_array(total.shape, dtype=np.int64), set()
-        else:
-            for one in gone:
-                total = total - of_day(one, len(self._keys))
-        if not keys.equals(self._keys):
+        new = [one for identity, one in wanted.items() if identity not in self._days]
+        if len(gone) >= len(wanted) - len(new):
+            # Let go first, since the sum may be most of the process's memory.
+            self._total = total = _nothing(0)
+            self._keys, self._days = keys[:0], {}
+            total = self._sum(list(wanted.values()), len(keys))
+        elif not keys.equals(self._keys):
             # Those who have left were in the days taken away, and in no other.
-            cells, numbers = total.tocoo(), numbered(self._keys, keys)
-            total = matrix(numbers[cells.row], numbers[cells.col], cells.data, (len(keys),) * 2)
-        for identity, one in wanted.items():
-            if identity not in held:
-                total = total + of_day(one, len(keys))
+            cells = (total - self._sum(gone, len(self._keys))).tocoo()
+            numbers, shape = numbered(self._keys, keys), (len(keys), len(keys))
+            total = matrix(numbers[cells.row], numbers[cells.col], cells.data, shape)
+            total = total + self._sum(new, len(keys))
+        elif gone or new:
+            total = total + (self._sum(new, len(keys)) - self._sum(gone, len(keys)))
         total.sort_indices()
         self._total, self._keys, self._days = total, keys, wanted
         return total
+
+    def _sum(self, days: list[WindowDay], users: int) -> Matrix:
+        total, at_once = _nothing(users), max(_USER_DAYS_AT_ONCE // max(users, 1), 1)
+        for first in range(0, len(days), at_once):
+            some = Encounters.in_turn([self._cells(one) for one in days[first : first + at_once]])
+            total = total + self._pair_sum(some, users) if first else self._pair_sum(some, users)
+        return total
+
+
+def _nothing(users: int) -> Matrix:
+    return sparse.csr_array((users, users), dtype=np.int64)
 
 
 class Windows:
@@ -64,7 +75,8 @@ class Windows:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._days: dict[int, Day] = {}
-        self._sums: dict[PairSum | None, _RunningSum] = defaultdict(_RunningSum)
+        self._persistence = _RunningSum(WindowDay.company, persistence)
+        self._sum = cache(partial(_RunningSum, WindowDay.encounters))
 
     def window(self, state: StateView, period: Period, selection: Selection) -> Window:
         """The window's own period has the hashes of what was read, which may be newer."""
@@ -90,12 +102,8 @@ class Windows:
             users["name"].to_list(),
             selection.rules + rules,
             own,
-            lambda pair_sum: self._sums[pair_sum].over(
-                keys, own.values(), lambda one, size: pair_sum(one.encounters(), size)
-            ),
-            lambda: self._sums[None].over(
-                keys, own.values(), lambda one, size: persistence(one.company(), size)
-            ),
+            lambda pair_sum: self._sum(pair_sum).over(keys, own.values()),
+            lambda: self._persistence.over(keys, own.values()),
         )
 
     def _present_enough(
@@ -125,10 +133,14 @@ class Windows:
             ahead = range(period.last + 1, period.last + at_once)
             missing |= (state.days.keys() & ahead) - self._days.keys()
         for _, near in groupby(sorted(missing), lambda number: number // at_once):
-            some = list(near)
-            layers = zip(state.by_day(COUNTS, some), state.by_day(VISITS, some), strict=True)
-            for (number, counts), (_, visits) in layers:
-                self._days[number] = Day(number, counts, visits, self._settings)
+            some = set(near)
+            counts, visits = (
+                dict(state.by_day(layer, some & state.hashes[layer.name].keys()))
+                for layer in (COUNTS, VISITS)
+            )
+            for number in some:
+                rows = counts.pop(number, _NO_COUNTS), visits.pop(number, _NO_VISITS)
+                self._days[number] = Day(number, *rows, self._settings)
 
 
 def _keys(days: list[Day], marks: Callable[[Day], Bools]) -> pl.Series:

@@ -15,6 +15,7 @@ Matrix: TypeAlias = sparse.csr_array[Any, Any]
 
 NOISE = -1
 """The label of a user who is in no group."""
+_ROWS_AT_ONCE = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,17 @@ class Encounters:
 
     def __len__(self) -> int:
         return len(self.user)
+
+    @classmethod
+    def in_turn(cls, parts: list["Encounters"]) -> "Encounters":
+        """Several days' as one, with each day's intervals after those of the day before."""
+        if len(parts) == 1:
+            return parts[0]
+        user, peer, interval, count = map(
+            np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)
+        )
+        day = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+        return cls(user, peer, interval + day * (int(interval.max(initial=0)) + 1), count)
 
 
 def matrix(rows: Ints, columns: Ints, values: Any, shape: tuple[int, int]) -> Matrix:
@@ -63,9 +75,14 @@ def rows_of(table: Matrix) -> Ints:
 
 def scaled(table: Matrix, factors: Floats) -> Matrix:
     """Each cell times the factors of its row and of its column."""
-    values = np.repeat(factors, np.diff(table.indptr))
-    values *= table.data
-    values *= factors[table.indices]
+    values, bounds = np.empty(table.nnz), table.indptr
+    for first in range(0, table.shape[0], _ROWS_AT_ONCE):
+        own = bounds[first : first + _ROWS_AT_ONCE + 1]
+        cells, by_row = (
+            slice(own[0], own[-1]),
+            np.repeat(factors[first:][: len(own) - 1], np.diff(own)),
+        )
+        values[cells] = by_row * table.data[cells] * factors.take(table.indices[cells])
     return sparse.csr_array((values, table.indices.copy(), table.indptr.copy()), table.shape)
 
 
@@ -81,7 +98,21 @@ def best_in_rows(table: Matrix, scores: Floats) -> tuple[Ints, Floats]:
 
 def membership_of(labels: Ints) -> Matrix:
     """A row for each label, with a one for each user who has it."""
-    return matrix(labels, np.arange(len(labels)), 1.0, (int(labels.max()) + 1, len(labels)))
+    shape, steps = (int(labels.max()) + 1, len(labels)), np.arange(len(labels) + 1, dtype=np.int32)
+    by_user: Matrix = sparse.csr_array(
+        (np.ones(len(labels)), labels.astype(np.int32), steps), shape[::-1]
+    )
+    return sparse.csr_array(by_user.T)
+
+
+def contracted(weights: Matrix, labels: Ints) -> Matrix:
+    """The weight between each two labels, and on the diagonal that within each."""
+    members, columns = membership_of(labels), labels.astype(np.int32).take(weights.indices)
+    # The product adds up the cells that now share a column.
+    relabelled: Matrix = sparse.csr_array(
+        (weights.data, columns, weights.indptr), members.shape[::-1]
+    )
+    return members @ relabelled
 
 
 def run_starts(*columns: NDArray[Any]) -> Ints:
@@ -91,3 +122,20 @@ def run_starts(*columns: NDArray[Any]) -> Ints:
     for column in columns:
         starts[1:] |= column[1:] != column[:-1]
     return np.flatnonzero(starts)
+
+
+def ranges(firsts: Ints, lengths: Ints) -> Ints:
+    """These ranges of numbers, one after another."""
+    return np.asarray(
+        np.repeat(firsts + lengths - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
+    )
+
+
+def alike(*columns: NDArray[Any]) -> tuple[Ints, Ints]:
+    """The first of each kind of row, in order, and which of those each row is like."""
+    order = np.lexsort(columns[::-1])
+    starts = run_starts(*(column[order] for column in columns))
+    first = np.empty(len(order), int)
+    first[order] = np.repeat(order[starts], np.diff(starts, append=len(order)))
+    is_first = first == np.arange(len(order))
+    return np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[first]

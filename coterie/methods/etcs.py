@@ -7,7 +7,7 @@ only each other therefore have a similarity of 0.
 import numpy as np
 from scipy import sparse
 
-from coterie.methods.arrays import Encounters, Matrix, matrix, rows_of, scaled
+from coterie.methods.arrays import Encounters, Matrix, matrix, scaled
 
 
 def gram(encounters: Encounters, users: int) -> Matrix:
@@ -24,7 +24,8 @@ def gram(encounters: Encounters, users: int) -> Matrix:
 
 def etcs(products: Matrix) -> Matrix:
     """The cosine of each pair of rows, with nothing on the diagonal."""
-    cosines = scaled(products, 1 / np.sqrt(np.maximum(products.diagonal(), 1)))
-    cosines.data[rows_of(cosines) == cosines.indices] = 0
+    squares = products.diagonal()
+    cosines, own = scaled(products, 1 / np.sqrt(np.maximum(squares, 1))), np.flatnonzero(squares)
+    cosines[own, own] = 0
     cosines.eliminate_zeros()
     return cosines

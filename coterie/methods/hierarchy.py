@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from coterie.methods.arrays import Floats, Ints, Matrix, best_in_rows, matrix, rows_of
+from coterie.methods.arrays import Floats, Ints, Matrix, best_in_rows, contracted, matrix, rows_of
 
 # A cluster waits while its nearest neighbour has a much nearer one to join first.
 _NEARLY_AS_CLOSE = 0.7
@@ -29,22 +29,20 @@ class Level:
 def hierarchy(weights: Matrix, atoms: Ints, random: np.random.Generator) -> list[Level]:
     """Levels from the users labelled by `atoms` up to the connected components."""
     parent, strength, levels = atoms, weights.sum(axis=1), []
-    inside: Floats = np.zeros(len(atoms))
-    rows, labels = rows_of(weights), np.arange(len(atoms))
+    labels = np.arange(len(atoms))
     while True:
-        labels = parent[labels]
-        size, rows, columns = parent.max() + 1, parent[rows], parent[weights.indices]
-        own = rows == columns
-        inside = np.bincount(parent, inside) + np.bincount(rows[own], weights.data[own], size)
-        levels.append(Level(parent, labels, inside))
-        if own.all():
+        labels, weights = parent[labels], contracted(weights, parent)
+        levels.append(Level(parent, labels, weights.diagonal()))
+        size, lengths = weights.shape[0], np.diff(weights.indptr)
+        if weights.nnz == np.count_nonzero(levels[-1].inside):
             return levels
-        weights = matrix(rows[~own], columns[~own], weights.data[~own], (size, size))
-        strength, rows, columns = np.bincount(parent, strength), rows_of(weights), weights.indices
-        affinity = weights.data / (strength[rows] * strength[columns])
+        strength, columns = np.bincount(parent, strength), weights.indices.astype(np.intp)
+        affinity = weights.data / (np.repeat(strength, lengths) * strength[columns])
+        affinity[rows_of(weights) == columns] = 0
         # The jitter varies the starts, and keeps equal weights from chaining into one cluster.
         jitter = random.random(size)
-        affinity *= 1 + _JITTER * ((jitter[rows] + jitter[columns]) % 1)
+        jitter = np.repeat(jitter, lengths) + jitter[columns]
+        affinity *= 1 + _JITTER * (jitter - np.floor(jitter))
         nearest, closeness = best_in_rows(weights, affinity)
         ready = (closeness > 0) & (closeness >= _NEARLY_AS_CLOSE * closeness[nearest])
         joins = matrix(np.flatnonzero(ready), nearest[ready], 1, (size, size))

@@ -13,6 +13,7 @@ from coterie.methods.arrays import (
     Ints,
     Matrix,
     best_in_rows,
+    contracted,
     matrix,
     membership_of,
     rows_of,
@@ -74,8 +75,7 @@ def _merged(points: Floats, similarity: Matrix, ties: Matrix, k: int) -> Ints:
     while (count := len(centres)) > k:
         # A cluster that has outgrown its users' strongest ties takes its own.
         if count * _TIES <= tied or not ties.nnz:
-            members, tied = membership_of(labels), count
-            ties = _strongest_ties(members @ similarity @ members.T)
+            ties, tied = _strongest_ties(contracted(similarity, labels)), count
         one, other, size = rows_of(ties), ties.indices, np.bincount(labels)
         costs = _distances(centres, centres, one, other) / (1 / size[one] + 1 / size[other])
         nearest, saving = best_in_rows(ties, -costs)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from coterie.methods.arrays import Ints, Matrix, matrix, membership, overlaps
+from coterie.methods.arrays import Ints, Matrix, matrix, membership, overlaps, ranges
 from coterie.methods.durations import DAY, WEEK
 from coterie.methods.sessions import Attendance
-from coterie.methods.time_shift import SHIFTS, coverage, excess_over_chance
+from coterie.methods.time_shift import coverage, excess_over_chance
 
 _ALIKE_AT_ONE_PLACE, _ALIKE_ANYWHERE = 0.5, 0.75
 _WITHIN = 0.75
@@ -51,9 +51,9 @@ def recurring_groups(
     covered = coverage(timetables, codes, table.user, users)
     groups = []
     for index, (family, timetable) in enumerate(zip(families, timetables, strict=True)):
-        members, shifts = people[family[0]], slice(SHIFTS * index, SHIFTS * (index + 1))
+        members = people[family[0]]
         if not _is_daily(timetable, daily) and (
-            excess := excess_over_chance(covered[shifts], members)
+            excess := excess_over_chance(covered, index, members)
         ):
             sessions = [divmod(code, WEEK) for code in timetable]
             groups.append(
@@ -105,12 +105,14 @@ def _is_daily(timetable: list[int], days: int) -> bool:
 
 
 def _full_meetings(table: Attendance, codes: Ints, members: Ints, timetable: list[int]) -> int:
-    days = set()
-    for code in timetable:
-        first, stop = np.searchsorted(codes, [code, code + 1])
-        present = table.visited[first:stop][np.isin(table.user[first:stop], members)].sum(axis=0)
-        days |= {(week, code % WEEK // DAY) for week in np.flatnonzero(present == len(members))}
-    return len(days)
+    wanted = np.array(timetable)
+    first, stop = np.searchsorted(codes, [wanted, wanted + 1])
+    starts, rows = np.cumsum(stop - first) - (stop - first), ranges(first, stop - first)
+    user = table.user[rows]
+    is_member = members.take(np.searchsorted(members, user), mode="clip") == user
+    present = np.add.reduceat(table.visited[rows] & is_member[:, None], starts, dtype=int)
+    session, week = np.nonzero(present == len(members))
+    return len(set((7 * week + wanted[session] % WEEK // DAY).tolist()))
 
 
 def _without_fragments(groups: list[Recurring], users: int) -> list[Recurring]:

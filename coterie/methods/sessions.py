@@ -9,11 +9,15 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
-from coterie.methods.arrays import Bools, Ints, run_starts
+from coterie.methods.arrays import Bools, Ints, alike, ranges, run_starts
 from coterie.methods.durations import DAY
 from coterie.methods.socialdbc import Neighbours, Thresholds, socialdbc
 from coterie.methods.stays import Stays
+
+Bits = NDArray[np.uint8]
+_PAIRS_AT_ONCE = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -67,34 +71,39 @@ def attendance(
 
 def session_groups(table: Attendance, thresholds: Thresholds) -> list[Ints]:
     """The groups of every session, each as rows of `table`."""
-    edges = [*run_starts(table.place, table.start).tolist(), len(table.user)]
-    records = np.hstack([table.visited, table.observed])
-    # Neighbouring slots often have the very same attendance.
-    solved: dict[bytes, list[Ints]] = {}
+    edges = np.append(run_starts(table.place, table.start), len(table.user))
+    # Whole sessions are taken some at a time, by the pairs that they may have.
+    batches = run_starts(np.cumsum(np.diff(edges) ** 2) // _PAIRS_AT_ONCE)
+    visited, observed = (np.packbits(weeks, axis=1) for weeks in (table.visited, table.observed))
     groups = []
-    for first, stop in pairwise(edges):
-        if stop - first >= thresholds.min_group_size:
-            key = records[first:stop].tobytes()
-            if key not in solved:
-                solved[key] = _one_session(records[first:stop], thresholds)
-            groups += [first + rows for rows in solved[key]]
+    for first, stop in pairwise([*batches.tolist(), len(edges) - 1]):
+        rows, sizes = slice(edges[first], edges[stop]), np.diff(edges[first : stop + 1])
+        found = _groups(visited[rows], observed[rows], sizes, thresholds)
+        groups += [edges[first] + own for own in found]
     return groups
 
 
-def _one_session(records: Bools, thresholds: Thresholds) -> list[Ints]:
-    alike: dict[bytes, list[int]] = {}
-    for row, record in enumerate(records):
-        alike.setdefault(record.tobytes(), []).append(row)
-    points = list(alike.values())
-    visited, observed = np.hsplit(records[[rows[0] for rows in points]].astype(np.int32), 2)
-    joint = visited @ visited.T
+def _groups(visited: Bits, observed: Bits, sizes: Ints, thresholds: Thresholds) -> list[Ints]:
+    """Regulars of one session who have the same record are one point."""
+    session = np.repeat(np.arange(len(sizes)), sizes)
+    rows, point_of = alike(session, *visited.T, *observed.T)
+    visited, observed, session = visited[rows], observed[rows], session[rows]
+    points = np.bincount(session)
+    point = np.repeat(np.arange(len(rows)), points[session])
+    other = ranges((np.cumsum(points) - points)[session], points[session])
+
+    def weeks(left: Bits, right: Bits) -> Ints:
+        return np.asarray(np.bitwise_count(left[point] & right[other]).sum(axis=1, dtype=int))
+
+    joint = weeks(visited, visited)
     # Two users are compared only over the weeks in which both were observed.
-    either = visited @ observed.T + observed @ visited.T - joint
-    distance = (np.maximum(either, 1) - joint) / np.maximum(either, 1)
+    either = np.maximum(weeks(visited, observed) + weeks(observed, visited) - joint, 1)
+    distance = (either - joint) / either
     near = distance <= thresholds.epsilon
-    if near.all() and joint.min() >= thresholds.min_joint_visits:
-        return [np.arange(len(records))] if len(records) >= thresholds.min_points else []
-    point, other = np.nonzero(near)
-    neighbours = Neighbours(point, other, distance[near], joint[near])
-    groups = socialdbc(neighbours, np.array([len(rows) for rows in points]), thresholds)
-    return [np.array(sorted(row for point in group for row in points[point])) for group in groups]
+    # Most sessions are one group, with no pair apart. One point then stands for them all.
+    apart = ~near | (joint < thresholds.min_joint_visits)
+    whole = np.bincount(session[point[apart]], minlength=len(sizes))[session] == 0
+    standing = np.where(whole, np.searchsorted(session, session), np.arange(len(rows)))
+    near &= (standing[point] == point) & (standing[other] == other)
+    neighbours = Neighbours(point[near], other[near], distance[near], joint[near])
+    return socialdbc(neighbours, standing[point_of], thresholds)

@@ -4,6 +4,8 @@ That leaves people who sleep in one building every night together, and scatters 
 timetable has only seven shifts, so the chance is worked out and not sampled.
 """
 
+from functools import lru_cache
+
 import numpy as np
 from scipy.special import bdtr, chdtrc
 
@@ -31,27 +33,33 @@ def coverage(timetables: list[list[int]], codes: Ints, user: Ints, users: int) -
     return (wanted @ matrix(session, user, 1, (len(sessions), users))).tocsr()
 
 
-def excess_over_chance(covered: Matrix, members: Ints) -> float | None:
+def excess_over_chance(covered: Matrix, timetable: int, members: Ints) -> float | None:
     """How many more keep the timetable than shifts would leave on it, if it is beyond chance."""
-    involved = np.unique(covered.indices)
-    kept = covered[:, involved].toarray()
+    bounds = covered.indptr[SHIFTS * timetable : SHIFTS * (timetable + 1) + 1]
+    cells = slice(bounds[0], bounds[-1])
+    involved, column = np.unique(covered.indices[cells], return_inverse=True)
+    kept = np.zeros((SHIFTS, len(involved)), int)
+    kept[np.repeat(np.arange(SHIFTS), np.diff(bounds)), column] = covered.data[cells]
     own = np.sort(kept[0, np.searchsorted(involved, members)])
     for bar in sorted({own[0], own[len(own) // 4], own[len(own) // 2]}):
         keeps, count = kept >= bar, int((own >= bar).sum())
-        odds = keeps.mean(axis=0)
-        if _at_least(count, odds[odds > 0]) <= _ALONE or (
+        shifts = keeps.sum(axis=0)
+        odds, coins = shifts / SHIFTS, tuple(np.bincount(shifts).tolist())
+        if _at_least(count, coins) <= _ALONE or (
             count >= 2 * odds.sum() and _evenness(keeps.sum(axis=1), odds) <= _WITH_OTHERS
         ):
             return round(count - float(odds.sum()), 2)
     return None
 
 
-def _at_least(count: int, odds: Floats) -> float:
-    """The upper tail of a sum of coins, each with its own odds."""
+@lru_cache(maxsize=4096)
+def _at_least(count: int, coins: tuple[int, ...]) -> float:
+    """The upper tail of a sum of coins, of which `coins[n]` come up on n of the shifts."""
     distribution = np.ones(1)
-    for value, coins in zip(*np.unique(odds, return_counts=True), strict=True):
-        heads = np.diff(bdtr(np.arange(coins + 1), coins, value), prepend=0)
-        distribution = np.convolve(distribution, heads)
+    for shifts, alike in enumerate(coins):
+        if shifts and alike:
+            heads = np.diff(bdtr(np.arange(alike + 1), alike, shifts / SHIFTS), prepend=0)
+            distribution = np.convolve(distribution, heads)
     return float(distribution[count:].sum())
 
 

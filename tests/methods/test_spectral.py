@@ -4,7 +4,7 @@ from scipy import linalg, sparse
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
-from coterie.methods import spectral
+from coterie.methods import k_means, spectral
 from coterie.methods.arrays import NOISE, groups_of
 from coterie.methods.spectral import spectral_clustering
 
@@ -39,6 +39,6 @@ def test_no_similarity_or_too_large_a_k_gives_no_groups():
 @pytest.mark.parametrize("eigenvectors_up_to", [0, 10**6], ids=["sketched", "exact"])
 def test_the_quick_ways_for_large_studies_find_clear_clusters(monkeypatch, eigenvectors_up_to):
     monkeypatch.setattr(spectral, "_POINTS_FOR_EIGENVECTORS", eigenvectors_up_to)
-    monkeypatch.setattr(spectral, "_POINTS_FOR_RESTARTS", 0)
+    monkeypatch.setattr(k_means, "_POINTS_FOR_RESTARTS", 0)
     weights = sparse.csr_array(cliques(5, 40, 12, 3).toarray() + 0.01 * cliques(60).toarray())
     assert sorted(map(len, groups_of(spectral_clustering(weights, 4, 0)))) == [3, 5, 12, 40]
