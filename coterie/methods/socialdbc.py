@@ -3,13 +3,12 @@
 Unlike DBSCAN, it forms no friend-of-a-friend chains.
 """
 
-from collections import defaultdict
 from dataclasses import dataclass
-from itertools import chain, pairwise
 
 import numpy as np
 
-from coterie.methods.arrays import Floats, Ints, ranges, run_starts
+from coterie.methods.arrays import Bools, Floats, Ints, matrix
+from coterie.methods.compiled import compiled
 
 
 @dataclass(frozen=True)
@@ -40,43 +39,61 @@ def socialdbc(neighbours: Neighbours, point_of: Ints, thresholds: Thresholds) ->
     sizes = np.bincount(neighbours.point, weights[neighbours.other], len(weights))
     order = np.lexsort((neighbours.other, neighbours.distance, neighbours.point))
     order = order[neighbours.joint_days[order] >= thresholds.min_joint_visits]
-    bounds = np.searchsorted(neighbours.point[order], np.arange(len(weights) + 1)).tolist()
-    others, weight = neighbours.other[order].tolist(), weights.tolist()
+    bounds = np.searchsorted(neighbours.point[order], np.arange(len(weights) + 1))
     cores = np.flatnonzero(sizes >= max(thresholds.min_points, thresholds.min_group_size))
-    linked = {
-        point: frozenset(others[bounds[point] : bounds[point + 1]])
-        for point in np.flatnonzero(sizes > 1).tolist()
-    }
+    point = neighbours.other[order].astype(np.int64)
+    held = _grown(bounds, point, cores)
+    core, point = neighbours.point[order][held], point[held]
 
-    grown = set()
-    for core in cores.tolist():
-        group = linked[core]
-        for candidate in others[bounds[core] : bounds[core + 1]]:
-            if candidate in group:
-                group &= linked[candidate]
-        grown.add(group)
-    least = thresholds.min_group_size
-    groups = _maximal([own for own in grown if sum(map(weight.__getitem__, own)) >= least])
-    return _users_of(groups, point_of, weights)
+    large = np.bincount(core, weights[point], len(weights)) >= thresholds.min_group_size
+    shape = (len(weights), len(weights))
+    groups = matrix(core[large[core]], point[large[core]], True, shape)
+    holders = groups.tocsc()
+    kept = groups[_maximal(groups.indptr, groups.indices, holders.indptr, holders.indices)]
 
-
-def _users_of(groups: list[list[int]], point_of: Ints, weights: Ints) -> list[Ints]:
-    points = np.fromiter(chain.from_iterable(groups), int)
-    group = np.repeat(np.repeat(np.arange(len(groups)), list(map(len, groups))), weights[points])
-    by_point = np.argsort(point_of)
-    users = by_point[ranges((np.cumsum(weights) - weights)[points], weights[points])]
-    users = np.sort(group * len(point_of) + users) % max(len(point_of), 1)
-    return [
-        users[first:stop] for first, stop in pairwise([*run_starts(group).tolist(), len(users)])
-    ]
+    members = kept @ matrix(point_of, np.arange(len(point_of)), True, (len(weights), len(point_of)))
+    members.sort_indices()
+    points, edges = kept.indices.tolist(), kept.indptr.tolist()
+    in_order = sorted(range(kept.shape[0]), key=lambda at: points[edges[at] : edges[at + 1]])
+    users, edges = members.indices.astype(np.int64), members.indptr.tolist()
+    return [users[edges[at] : edges[at + 1]] for at in in_order]
 
 
-def _maximal(groups: list[frozenset[int]]) -> list[list[int]]:
-    holding: dict[int, list[frozenset[int]]] = defaultdict(list)
-    kept = []
-    for group in sorted(groups, key=len, reverse=True):
-        if not any(map(group.issubset, holding[min(group)])):
-            kept.append(sorted(group))
-            for point in group:
-                holding[point].append(group)
-    return sorted(kept)
+@compiled
+def _grown(bounds: Ints, nearest: Ints, cores: Ints) -> Bools:
+    """For each of a core's `nearest`, whether it is linked with all that joined before it."""
+    held, linked_with = np.zeros(len(nearest), np.bool_), np.full(len(bounds), -1)
+    for core in cores:
+        first, stop = bounds[core], bounds[core + 1]
+        for at in range(first, stop):
+            held[at] = True
+        for at in range(first, stop):
+            if held[at]:
+                joined = nearest[at]
+                for other in nearest[bounds[joined] : bounds[joined + 1]]:
+                    linked_with[other] = joined
+                for rival in range(first, stop):
+                    held[rival] &= linked_with[nearest[rival]] == joined
+    return held
+
+
+@compiled
+def _maximal(bounds: Ints, points: Ints, holder_bounds: Ints, holders: Ints) -> Bools:
+    """Whether each group has points, lies within no larger one and repeats no earlier one."""
+    kept, within = np.zeros(len(bounds) - 1, np.bool_), np.full(len(holder_bounds), -1)
+    for group in range(len(kept)):
+        own = points[bounds[group] : bounds[group + 1]]
+        if not len(own):
+            continue
+        kept[group] = True
+        for point in own:
+            within[point] = group
+        for rival in holders[holder_bounds[own[0]] : holder_bounds[own[0] + 1]]:
+            theirs, shared = points[bounds[rival] : bounds[rival + 1]], 0
+            if len(theirs) > len(own) or rival < group:
+                for point in theirs:
+                    shared += within[point] == group
+                if shared == len(own):
+                    kept[group] = False
+                    break
+    return kept

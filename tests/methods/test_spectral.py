@@ -42,3 +42,11 @@ def test_the_quick_ways_for_large_studies_find_clear_clusters(monkeypatch, eigen
     monkeypatch.setattr(k_means, "_POINTS_FOR_RESTARTS", 0)
     weights = sparse.csr_array(cliques(5, 40, 12, 3).toarray() + 0.01 * cliques(60).toarray())
     assert sorted(map(len, groups_of(spectral_clustering(weights, 4, 0)))) == [3, 5, 12, 40]
+
+
+@pytest.mark.parametrize("k", [3, 40])
+def test_a_sketch_joins_whole_cliques_whose_strongest_ties_are_all_inside(monkeypatch, k):
+    monkeypatch.setattr(spectral, "_POINTS_FOR_EIGENVECTORS", 0)
+    weights = cliques(*[12] * 40) + 0.05 * cliques(120, 120, 240) + 0.0001 * cliques(480)
+    sizes = sorted(map(len, groups_of(spectral_clustering(weights, k, 0))))
+    assert sizes == ([12] * 40 if k == 40 else [120, 120, 240])
