@@ -14,7 +14,7 @@ from coterie.analysis.period import Period
 from coterie.analysis.results import Rule
 from coterie.analysis.selection import Selection
 from coterie.analysis.window import PairSum, Window
-from coterie.methods.arrays import Bools, Encounters, Ints, Matrix, matrix
+from coterie.methods.arrays import Bools, Encounters, Ints, Matrix
 from coterie.methods.persistence import persistence
 from coterie.settings import Settings
 from coterie.state.layers import COUNTS, VISITS
@@ -47,9 +47,8 @@ class _RunningSum:
             total = self._sum(list(wanted.values()), len(keys))
         elif not keys.equals(self._keys):
             # Those who have left were in the days taken away, and in no other.
-            cells = (total - self._sum(gone, len(self._keys))).tocoo()
-            numbers, shape = numbered(self._keys, keys), (len(keys), len(keys))
-            total = matrix(numbers[cells.row], numbers[cells.col], cells.data, shape)
+            total = total - self._sum(gone, len(self._keys)) if gone else total
+            total = _renumbered(total, numbered(self._keys, keys), len(keys))
             total = total + self._sum(new, len(keys))
         elif gone or new:
             total = total + (self._sum(new, len(keys)) - self._sum(gone, len(keys)))
@@ -63,6 +62,14 @@ class _RunningSum:
             some = Encounters.in_turn([self._cells(one) for one in days[first : first + at_once]])
             total = total + self._pair_sum(some, users) if first else self._pair_sum(some, users)
         return total
+
+
+def _renumbered(total: Matrix, numbers: Ints, users: int) -> Matrix:
+    """Users keep their order, which is that of their names, and so the cells keep theirs."""
+    lengths, stay = np.zeros(users + 1, total.indptr.dtype), numbers != ABSENT
+    lengths[numbers[stay] + 1] = np.diff(total.indptr)[stay]
+    cells = total.data, numbers[total.indices], np.cumsum(lengths, dtype=lengths.dtype)
+    return sparse.csr_array(cells, (users, users))
 
 
 def _nothing(users: int) -> Matrix:

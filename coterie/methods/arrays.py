@@ -70,7 +70,7 @@ def overlaps(left: Matrix, right: Matrix) -> tuple[Ints, Ints, Ints, Floats]:
 
 def rows_of(table: Matrix) -> Ints:
     """The row of each stored cell."""
-    return np.repeat(np.arange(table.shape[0], dtype=np.int32), np.diff(table.indptr))
+    return np.repeat(np.arange(table.shape[0]), np.diff(table.indptr))
 
 
 def scaled(table: Matrix, factors: Floats) -> Matrix:

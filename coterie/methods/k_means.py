@@ -19,7 +19,7 @@ from coterie.methods.arrays import (
     rows_of,
 )
 from coterie.methods.compiled import compiled
-from coterie.methods.ranking import ranked_columns
+from coterie.methods.ranking import strongest_ties
 
 _RESTARTS, _POINTS_FOR_RESTARTS = 10, 50_000
 _TIES, _MOST_STEPS = 8, 10
@@ -57,7 +57,7 @@ def local_k_means(points: Floats, similarity: Matrix, k: int) -> Ints:
 
     Ward's merges give the start, and a user is compared only with their strongest ties' clusters.
     """
-    ties = _strongest_ties(similarity)
+    ties = strongest_ties(similarity, _TIES)
     labels = _merged(points, similarity, ties, k)
     for _ in range(_MOST_STEPS):
         near = (ties + sparse.eye_array(len(points), format="csr")) @ membership_of(labels).T
@@ -75,7 +75,7 @@ def _merged(points: Floats, similarity: Matrix, ties: Matrix, k: int) -> Ints:
     while (count := len(centres)) > k:
         # A cluster that has outgrown its users' strongest ties takes its own.
         if count * _TIES <= tied or not ties.nnz:
-            ties, tied = _strongest_ties(contracted(similarity, labels)), count
+            ties, tied = strongest_ties(contracted(similarity, labels), _TIES), count
         one, other, size = rows_of(ties), ties.indices, np.bincount(labels)
         costs = _distances(centres, centres, one, other) / (1 / size[one] + 1 / size[other])
         nearest, saving = best_in_rows(ties, -costs)
@@ -88,12 +88,6 @@ def _merged(points: Floats, similarity: Matrix, ties: Matrix, k: int) -> Ints:
         centres = _centres(points, labels)
         ties = matrix(one[one != other], other[one != other], True, (count, count))
     return labels
-
-
-def _strongest_ties(similarity: Matrix) -> Matrix:
-    ranked = ranked_columns(similarity, _TIES)
-    ties = matrix(np.nonzero(ranked >= 0)[0], ranked[ranked >= 0], True, similarity.shape)
-    return sparse.csr_array(ties + ties.T)
 
 
 def _centres(points: Floats, labels: Ints) -> Floats:

@@ -1,9 +1,8 @@
 """Moves cliques of friends between groups, which one at a time would each stay for the others."""
 
 import numpy as np
-from scipy import sparse
 
-from coterie.methods.arrays import Ints, best_in_rows, membership_of, rows_of
+from coterie.methods.arrays import Ints, best_in_rows, matrix, rows_of
 from coterie.methods.block_model import Partition
 from coterie.methods.hierarchy import Level
 
@@ -43,9 +42,12 @@ def _moved(partition: Partition, clusters: Ints, resolution: float) -> Ints:
         labels[first],
         np.bincount(clique) < _LARGEST_SHARE * partition.tally.size[labels[first]],
     )
-    together = clique[network.rows] == clique[network.weights.indices]
-    inside = np.bincount(clique[network.rows[together]], network.weights.data[together], len(first))
-    links = sparse.csr_array(membership_of(clique) @ partition.links)
+    users = np.flatnonzero(small[clique])
+    weights, of_user = network.weights[users], clique[users]
+    own_clique = np.repeat(of_user, np.diff(weights.indptr))
+    together = own_clique == clique[weights.indices]
+    inside = np.bincount(own_clique[together], weights.data[together], len(first))
+    links = matrix(of_user, users, 1.0, (len(first), network.users)) @ partition.links
     row, strength = rows_of(links), np.bincount(clique, network.strength)
     own = links.indices == group[row]
     others = np.bincount(labels, network.strength)[links.indices] - own * strength[row]

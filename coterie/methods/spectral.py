@@ -8,10 +8,11 @@ from scipy.sparse.linalg import eigsh
 from coterie.methods.arrays import NOISE, Floats, Ints, Matrix, groups_of, scaled
 from coterie.methods.compiled import compiled
 from coterie.methods.k_means import k_means, local_k_means
+from coterie.methods.ranking import strongest_ties
 
 _DENSE_USERS, _TOLERANCE = 1000, 1e-4
 _POINTS_FOR_EIGENVECTORS = 1_000_000
-_SKETCH_VECTORS, _SMOOTHING_STEPS = 64, 6
+_TIES, _SKETCH_VECTORS, _SMOOTHING_STEPS = 50, 64, 6
 
 
 def spectral_clustering(similarity: Matrix, k: int, seed: int) -> Ints:
@@ -21,9 +22,7 @@ def spectral_clustering(similarity: Matrix, k: int, seed: int) -> Ints:
     than k of them, since nothing could say which to join.
     """
     labels = np.full(similarity.shape[0], NOISE)
-    # The matrix is symmetric, and this way SciPy makes no transposed copy of it.
-    components = groups_of(connected_components(similarity, connection="strong")[1])
-    components = sorted(components, key=lambda part: (-len(part), part[0]))[:k]
+    components = _components(similarity)[:k]
     if not components:
         return labels
     users = np.concatenate(components)
@@ -35,9 +34,18 @@ def spectral_clustering(similarity: Matrix, k: int, seed: int) -> Ints:
         labels[users] = k_means(_unit(points), k, seed)
     else:
         users.sort()
-        similarity = _among(similarity, users)
+        thinned = _among(strongest_ties(similarity, _TIES), users)
+        # Weak ties are most of the cost, and matter only if the strong ones leave too many parts.
+        similarity = thinned if len(_components(thinned)) <= k else _among(similarity, users)
         labels[users] = local_k_means(_unit(_sketch(similarity, seed)), similarity, k)
     return labels
+
+
+def _components(similarity: Matrix) -> list[Ints]:
+    """The largest first."""
+    # The matrix is symmetric, and this way SciPy makes no transposed copy of it.
+    components = groups_of(connected_components(similarity, connection="strong")[1])
+    return sorted(components, key=lambda part: (-len(part), part[0]))
 
 
 def _among(similarity: Matrix, users: Ints) -> Matrix:
