@@ -76,9 +76,9 @@ class SimulatedStudy:
         digest = StoredState.read(self.store, self.study).digest
         while self.results.up_to_date_with() != digest:
             self._worker.round(threading.Event())
-            if self._registry.get_sample_value(
-                "coterie_worker_failures_total", {"study": self.study.name}
-            ):
+            labels = {"study": self.study.name}
+            failures = self._registry.get_sample_value("coterie_worker_failures_total", labels)
+            if failures or not self._worker.healthy:
                 raise RuntimeError("The worker failed.")
 
     def job_seconds(self):
