@@ -5,7 +5,7 @@ before. So there is no model to save: it follows from the stored window, after a
 change of group alike.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -18,12 +18,13 @@ from coterie.analysis.scoring import MODELS, SCORED
 from coterie.analysis.window import Window
 from coterie.localtime import instant, unix_second, unix_seconds
 from coterie.methods.arrays import Floats, Ints
-from coterie.methods.clues import BASELINES, Questions
+from coterie.methods.clues import BASELINES, Enquiry, Questions
 from coterie.methods.predictor import LEADS, Model, answer, every_lead, learn
 from coterie.methods.stays import UNDEFINED
 from coterie.settings import DAY
 from coterie.state.digest import digest_of
 
+_USERS_AT_ONCE = 2000
 _WITH_COLUMN = pl.Schema({**SCORED, "column": pl.Int32()})
 
 
@@ -65,7 +66,7 @@ class DayPredictor:
         kept = [column for column, own in digests.items() if lessons.digests.get(column) == own]
         columns = np.array(sorted(digests.keys() - kept), int)
         held = lessons.scored.filter(pl.col("column").is_in(kept))
-        lessons.scored, lessons.digests = pl.concat([held, self._table(columns)]), digests
+        lessons.scored, lessons.digests = pl.concat([held, *self._tables(columns)]), digests
         return lessons.scored.drop("column")
 
     def present(self, now: int) -> list[Prediction]:
@@ -73,9 +74,8 @@ class DayPredictor:
         line, names, places = self._line, self._window.names, self._window.places
         current = int(np.searchsorted(line.starts, now, "right")) - 1
         asked = every_lead(np.arange(len(names)), np.full(len(names), current))
-        found = answer(
-            line, self._model, Questions(asked.user, asked.column + asked.lead, asked.lead)
-        )
+        asked = Questions(asked.user, asked.column + asked.lead, asked.lead)
+        found = answer(Enquiry(line, self._model.ties, asked.column), self._model, asked)
         starts = [
             instant(unix_second(int(line.starts[current + lead]), self._window.settings.timezone))
             for lead in LEADS
@@ -108,36 +108,33 @@ class DayPredictor:
             if any(guesses[first : first + len(LEADS)])
         ]
 
-    def _table(self, columns: Ints) -> pl.DataFrame:
+    def _tables(self, columns: Ints) -> Iterator[pl.DataFrame]:
+        """Of some users at a time, since a day of a large study fills gigabytes."""
         line, window = self._line, self._window
-        user, position = np.nonzero(line.places[:, columns] != UNDEFINED)
-        asked = every_lead(user, columns[position])
-        # A forecast made before midnight would have had another day's window and groups.
-        asked = asked[asked.column - asked.lead + 1 >= self._today]
-        found, names = (
-            answer(line, self._model, asked),
-            pl.Series(window.names, dtype=SCORED["user"]),
-        )
+        enquiry = Enquiry(line, self._model.ties, columns)
+        names = pl.Series(window.names, dtype=SCORED["user"])
         places = pl.Series([*window.places, None], dtype=SCORED["actual"])
-        choices: dict[str, Ints] = {"actual": line.places[asked.user, asked.column]}
-        for model, own in zip(MODELS, (found.places, *found.baselines), strict=True):
-            choices |= {f"{model}/first": own[:, 0], f"{model}/second": own[:, 1]}
         wall = pl.from_epoch(pl.lit(pl.Series(line.starts)))
-        starts = (
-            pl.select(unix_seconds(wall, window.settings.timezone))
-            .to_series()
-            .to_numpy()[asked.column]
-        )
-        table = {
-            "user": names[asked.user],
-            "slot_start": starts,
-            "lead": asked.lead,
-            "cut_off": starts + (1 - asked.lead) * np.int64(line.slot),
-            "probability": _rounded(found.probabilities[:, 0]),
-            **{name: places[own] for name, own in choices.items()},
-            "column": asked.column,
-        }
-        return pl.DataFrame(table).select(_WITH_COLUMN.names()).cast(_WITH_COLUMN)
+        starts = pl.select(unix_seconds(wall, window.settings.timezone)).to_series().to_numpy()
+        for first in range(0, len(names), _USERS_AT_ONCE):
+            user, at = np.nonzero(line.places[first : first + _USERS_AT_ONCE, columns] != UNDEFINED)
+            asked = every_lead(first + user, columns[at])
+            # A forecast made before midnight would have had another day's window and groups.
+            asked = asked[asked.column - asked.lead + 1 >= self._today]
+            found = answer(enquiry, self._model, asked)
+            choices: dict[str, Ints] = {"actual": line.places[asked.user, asked.column]}
+            for model, own in zip(MODELS, (found.places, *found.baselines), strict=True):
+                choices |= {f"{model}/first": own[:, 0], f"{model}/second": own[:, 1]}
+            table = {
+                "user": names[asked.user],
+                "slot_start": starts[asked.column],
+                "lead": asked.lead,
+                "cut_off": starts[asked.column] + (1 - asked.lead) * np.int64(line.slot),
+                "probability": _rounded(found.probabilities[:, 0]),
+                **{name: places[own] for name, own in choices.items()},
+                "column": asked.column,
+            }
+            yield pl.DataFrame(table).select(_WITH_COLUMN.names()).cast(_WITH_COLUMN)
 
 
 def _rounded(probabilities: Floats) -> Floats:

@@ -6,6 +6,7 @@ present. With a lead of n it is where they will be, knowing everyone up to n slo
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from itertools import pairwise
 
 import numpy as np
@@ -73,26 +74,32 @@ class Clues:
         return Clues(*(values[..., rows, :] for values in vars(self).values()))
 
 
-def clues(line: Timeline, ties: Ties, asked: Questions) -> Iterator[tuple[int, Ints, Clues]]:
-    """In parts, each with one lead and the positions of its questions."""
-    columns = np.flatnonzero(np.bincount(asked.column))
-    for day in np.unique(line.day[columns]).tolist():
-        enquiry = _Enquiry(line, ties, day, columns[line.day[columns] == day])
-        rows = np.flatnonzero((line.day == day)[asked.column])
-        for first in range(0, len(rows), _QUESTIONS_AT_ONCE):
-            some = rows[first : first + _QUESTIONS_AT_ONCE]
-            some = some[np.argsort(asked.lead[some], kind="stable")]
-            found, leads = enquiry.clues(asked[some]), asked.lead[some]
-            for start, stop in pairwise([*run_starts(leads).tolist(), len(some)]):
-                yield int(leads[start]), some[start:stop], found[start:stop]
+class Enquiry:
+    """Into some columns of a timeline."""
+
+    def __init__(self, line: Timeline, ties: Ties, columns: Ints) -> None:
+        self._days, self._columns = line.day, np.unique(columns)
+        self._of_day = lru_cache(1)(partial(_DayEnquiry, line, ties, self._columns))
+
+    def clues(self, asked: Questions) -> Iterator[tuple[int, Ints, Clues]]:
+        """In parts, each with one lead and the positions of its questions."""
+        for day in np.unique(self._days[self._columns]).tolist():
+            rows = np.flatnonzero((self._days == day)[asked.column])
+            for first in range(0, len(rows), _QUESTIONS_AT_ONCE):
+                some = rows[first : first + _QUESTIONS_AT_ONCE]
+                some = some[np.argsort(asked.lead[some], kind="stable")]
+                found, leads = self._of_day(day).clues(asked[some]), asked.lead[some]
+                for start, stop in pairwise([*run_starts(leads).tolist(), len(some)]):
+                    yield int(leads[start]), some[start:stop], found[start:stop]
 
 
-class _Enquiry:
-    """Into some columns of one day."""
-
-    def __init__(self, line: Timeline, ties: Ties, day: int, columns: Ints) -> None:
+class _DayEnquiry:
+    def __init__(self, line: Timeline, ties: Ties, columns: Ints, day: int) -> None:
         self._line, self._ties, self._slots = line, ties, line.starts // line.slot
-        self._habits, self._crowds = Habits(line, day), Crowds(line, columns)
+        self._habits, self._crowds = (
+            Habits(line, day),
+            Crowds(line, columns[line.day[columns] == day]),
+        )
 
     def clues(self, asked: Questions) -> Clues:
         """The questions are in order of lead."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from coterie.methods import choice
 from coterie.methods.arrays import Floats, Ints
-from coterie.methods.clues import BASELINES, Clues, Questions, Ties, clues
+from coterie.methods.clues import BASELINES, Clues, Enquiry, Questions, Ties
 from coterie.methods.society import followed
 from coterie.methods.stays import UNDEFINED
 from coterie.methods.timeline import Timeline
@@ -43,7 +43,7 @@ def learn(past: Timeline, mates: list[Ints], seed: int) -> Model:
     sample = np.sort(random.permutation(len(row))[:_TRAINING_CASES])
     asked = every_lead(users[row[sample]], column[sample])
     actual, parts = past.places[asked.user, asked.column], defaultdict(list)
-    for lead, rows, found in clues(past, ties, asked):
+    for lead, rows, found in Enquiry(past, ties, asked.column).clues(asked):
         parts[lead].append((found, actual[rows]))
     weights = {}
     for lead, own in parts.items():
@@ -57,12 +57,12 @@ def every_lead(user: Ints, column: Ints) -> Questions:
     return Questions(user, column, np.tile(np.array(LEADS, np.int8), len(user) // len(LEADS)))
 
 
-def answer(line: Timeline, model: Model, asked: Questions) -> Answers:
+def answer(enquiry: Enquiry, model: Model, asked: Questions) -> Answers:
     """An answer depends on its own question alone, and not on those asked with it."""
     shape = (len(asked.user), GUESSES)
     places, odds = np.empty(shape, np.int32), np.empty(shape, np.float32)
     baselines = np.empty((len(BASELINES), len(places), 2), np.int32)
-    for lead, rows, found in clues(line, model.ties, asked):
+    for lead, rows, found in enquiry.clues(asked):
         likely = choice.probabilities(found, model.weights.get(lead))
         best = np.argsort(-likely, axis=1, kind="stable")[:, :GUESSES]
         places[rows] = np.take_along_axis(found.places, best, 1)

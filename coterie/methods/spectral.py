@@ -107,4 +107,5 @@ def _spectrum(similarity: Matrix, count: int, seed: int) -> tuple[Floats, Floats
     if size <= max(_DENSE_USERS, 4 * count):
         return linalg.eigh(normalised.toarray(), subset_by_index=(size - count, size - 1))
     start = np.random.default_rng(seed).standard_normal(size, np.float32)
-    return eigsh(normalised.astype(np.float32), count, which="LA", v0=start, tol=_TOLERANCE)
+    normalised, basis = normalised.astype(np.float32), count + max(count // 2, 20)
+    return eigsh(normalised, count, which="LA", v0=start, ncv=basis, tol=_TOLERANCE)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from coterie.methods.clues import Enquiry
 from coterie.methods.durations import DAY
 from coterie.methods.habits import Habits
 from coterie.methods.predictor import answer, every_lead, learn
@@ -39,8 +40,8 @@ def test_an_answer_does_not_depend_on_what_else_is_asked():
     line, mates = timeline(30, 1800, [0, 1, 2]), [np.array([user ^ 1]) for user in range(30)]
     model = learn(line.only_before(96), mates, 0)
     asked = every_lead(np.repeat(np.arange(30), 48), np.tile(np.arange(96, 144), 30))
-    together = answer(line, model, asked)
+    together = answer(Enquiry(line, model.ties, asked.column), model, asked)
     for rows in (np.array([777]), np.arange(3, len(asked.user), 7)):
-        apart = answer(line, model, asked[rows])
+        apart = answer(Enquiry(line, model.ties, asked.column[rows]), model, asked[rows])
         assert np.array_equal(apart.probabilities, together.probabilities[rows])
         assert np.array_equal(apart.places, together.places[rows])
