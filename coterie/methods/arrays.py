@@ -15,6 +15,7 @@ Matrix: TypeAlias = sparse.csr_array[Any, Any]
 
 NOISE = -1
 """The label of a user who is in no group."""
+_ROWS_AT_ONCE = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +27,25 @@ class Encounters:
     interval: Ints
     count: Ints
 
+    def __len__(self) -> int:
+        return len(self.user)
+
+    @classmethod
+    def in_turn(cls, parts: list["Encounters"]) -> "Encounters":
+        """Several days' as one, with each day's intervals after those of the day before."""
+        if len(parts) == 1:
+            return parts[0]
+        user, peer, interval, count = map(
+            np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)
+        )
+        day = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+        return cls(user, peer, interval + day * (int(interval.max(initial=0)) + 1), count)
+
 
 def matrix(rows: Ints, columns: Ints, values: Any, shape: tuple[int, int]) -> Matrix:
     """Values that fall on one cell are added up. A single value stands for all."""
-    return sparse.csr_array((np.broadcast_to(values, rows.shape), (rows, columns)), shape=shape)
+    cells = np.asarray(rows, np.int32), np.asarray(columns, np.int32)
+    return sparse.csr_array((np.broadcast_to(values, rows.shape), cells), shape=shape)
 
 
 def membership(groups: list[Ints], users: int) -> Matrix:
@@ -54,7 +70,20 @@ def overlaps(left: Matrix, right: Matrix) -> tuple[Ints, Ints, Ints, Floats]:
 
 def rows_of(table: Matrix) -> Ints:
     """The row of each stored cell."""
-    return np.repeat(np.arange(table.shape[0], dtype=np.int32), np.diff(table.indptr))
+    return np.repeat(np.arange(table.shape[0]), np.diff(table.indptr))
+
+
+def scaled(table: Matrix, factors: Floats) -> Matrix:
+    """Each cell times the factors of its row and of its column."""
+    values, bounds = np.empty(table.nnz), table.indptr
+    for first in range(0, table.shape[0], _ROWS_AT_ONCE):
+        own = bounds[first : first + _ROWS_AT_ONCE + 1]
+        cells, by_row = (
+            slice(own[0], own[-1]),
+            np.repeat(factors[first:][: len(own) - 1], np.diff(own)),
+        )
+        values[cells] = by_row * table.data[cells] * factors.take(table.indices[cells])
+    return sparse.csr_array((values, table.indices.copy(), table.indptr.copy()), table.shape)
 
 
 def best_in_rows(table: Matrix, scores: Floats) -> tuple[Ints, Floats]:
@@ -69,11 +98,44 @@ def best_in_rows(table: Matrix, scores: Floats) -> tuple[Ints, Floats]:
 
 def membership_of(labels: Ints) -> Matrix:
     """A row for each label, with a one for each user who has it."""
-    return matrix(labels, np.arange(len(labels)), 1.0, (int(labels.max()) + 1, len(labels)))
+    shape, steps = (int(labels.max()) + 1, len(labels)), np.arange(len(labels) + 1, dtype=np.int32)
+    by_user: Matrix = sparse.csr_array(
+        (np.ones(len(labels)), labels.astype(np.int32), steps), shape[::-1]
+    )
+    return sparse.csr_array(by_user.T)
 
 
-def strongest(table: Matrix, count: int) -> list[Ints]:
-    """For each row, the other rows with its highest values. Ties go to the least."""
-    ranked = table.indices[np.lexsort((table.indices, -table.data, rows_of(table)))]
-    rows = np.split(ranked, table.indptr[1:-1])[: table.shape[0]]
-    return [own[: count + 1][own[: count + 1] != row][:count] for row, own in enumerate(rows)]
+def contracted(weights: Matrix, labels: Ints) -> Matrix:
+    """The weight between each two labels, and on the diagonal that within each."""
+    members, columns = membership_of(labels), labels.astype(np.int32).take(weights.indices)
+    # The product adds up the cells that now share a column.
+    relabelled: Matrix = sparse.csr_array(
+        (weights.data, columns, weights.indptr), members.shape[::-1]
+    )
+    return members @ relabelled
+
+
+def run_starts(*columns: NDArray[Any]) -> Ints:
+    """The first row of each run of rows that agree in all the columns."""
+    starts = np.zeros(len(columns[0]), bool)
+    starts[:1] = True
+    for column in columns:
+        starts[1:] |= column[1:] != column[:-1]
+    return np.flatnonzero(starts)
+
+
+def ranges(firsts: Ints, lengths: Ints) -> Ints:
+    """These ranges of numbers, one after another."""
+    return np.asarray(
+        np.repeat(firsts + lengths - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
+    )
+
+
+def alike(*columns: NDArray[Any]) -> tuple[Ints, Ints]:
+    """The first of each kind of row, in order, and which of those each row is like."""
+    order = np.lexsort(columns[::-1])
+    starts = run_starts(*(column[order] for column in columns))
+    first = np.empty(len(order), int)
+    first[order] = np.repeat(order[starts], np.diff(starts, append=len(order)))
+    is_first = first == np.arange(len(order))
+    return np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[first]
