@@ -27,13 +27,14 @@ soak: .venv/installed servers
 	PYTHONPATH=deploy:tests $(BIN)/python benchmarks/recovery.py
 	PYTHONPATH=deploy:tests $(BIN)/python benchmarks/soak.py
 
-accuracy: .venv/installed
-	$(BIN)/python -m pip install -q -c constraints.txt -e '.[bench]'
+accuracy: .venv/installed-bench
 	$(BIN)/python benchmarks/accuracy.py $(ARGS)
 
-bench: .venv/installed-dev servers
+bench: .venv/installed-bench servers
 	deploy/install-tools.sh chromium
 	PYTHONPATH=deploy $(BIN)/python benchmarks/ingest.py
+	$(BIN)/python benchmarks/methods.py
+	$(BIN)/python benchmarks/scale.py
 	PYTHONPATH=deploy $(BIN)/python benchmarks/interfaces.py
 
 servers: .tools/kafka
@@ -61,3 +62,7 @@ $(BIN)/python:
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install -q -c constraints.txt -e '.[dev]'
 	touch $@ .venv/installed
+
+.venv/installed-bench: .venv/installed-dev
+	$(BIN)/python -m pip install -q -c constraints.txt -e '.[bench]'
+	touch $@

@@ -4,6 +4,7 @@ import os
 import re
 import statistics
 import subprocess
+import sys
 import time
 from dataclasses import astuple, dataclass
 from pathlib import Path
@@ -44,14 +45,18 @@ def cost_of(action, pid="self"):
 
 def cost_of_command(command, **options):
     """A whole process's output and cost."""
+    # A child inherits its parent's peak memory, so a small process starts it.
+    output = subprocess.check_output([sys.executable, __file__, *command], **options)
+    output, _, figures = output.rpartition(b"\n")
+    return output, Cost(*map(float, figures.split()))
+
+
+def _launch(command):
     start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, **options) as child:
-        output = child.stdout.read()
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
+    _, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ), 0)
     wall = time.perf_counter() - start
-    return output, Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    print(f"\n{wall} {usage.ru_utime + usage.ru_stime} {usage.ru_maxrss / 1024}", end="")
+    return os.waitstatus_to_exitcode(status)
 
 
 def median(costs):
@@ -65,3 +70,7 @@ def print_row(path, given, ours, peer, theirs, target):
     print(
         f"| {path} | {given} | {ours} | {peer} | {theirs} | {ratio:.2f}x | {verdict} |", flush=True
     )
+
+
+if __name__ == "__main__":
+    sys.exit(_launch(sys.argv[1:]))

@@ -1,15 +1,12 @@
 """From CSV files to acknowledged by Kafka, as whole processes."""
 
-import json
 import subprocess
-import sys
 from contextlib import closing
-from pathlib import Path
 
 import polars as pl
 from kafka import KafkaConsumer, TopicPartition
 
-from costs import Cost, median, print_row
+from costs import cost_of_command, median, print_row
 from coterie_replay.campus import Campus
 from coterie_replay.trace_files import write_trace
 from coterie_stack.process import environment
@@ -42,9 +39,7 @@ def rows(bench):
 
 
 def _cost(rig, command):
-    launcher = [sys.executable, "-m", "ingest_rows.launcher", *command]
-    folder, variables = Path(__file__).parents[1], environment(rig.variables)
-    return Cost(*json.loads(subprocess.check_output(launcher, cwd=folder, env=variables)))
+    return cost_of_command(command, env=environment(rig.variables), stderr=subprocess.DEVNULL)[1]
 
 
 def _message_count(kafka):

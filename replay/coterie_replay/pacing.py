@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 import polars as pl
 
+from coterie.settings import DAY
+
 _LEAST_WAIT_SECONDS = 0.05
 
 
@@ -14,14 +16,18 @@ def paced(
     now: Callable[[], float] = time.monotonic,
     sleep: Callable[[float], None] = time.sleep,
 ) -> Iterator[pl.DataFrame]:
-    """Yield each record once it is due."""
+    """Yield each record once it is due. A silence of over a day is skipped."""
     origin: tuple[int, float] | None = None
+    last = 0
     for chunk in chunks:
         while not chunk.is_empty():
             origin = origin or (chunk["time"][0], now())
             reached = origin[0] + (now() - origin[1]) * speed
             if due := int(chunk["time"].search_sorted(int(min(reached, 2**62)), "right")):
                 yield chunk[:due]
-                chunk = chunk[due:]
+                last, chunk = chunk["time"][due - 1], chunk[due:]
+            elif chunk["time"][0] - last > DAY:
+                # Or one stamp of zero would hold up the rest for years.
+                origin = None
             else:
                 sleep(max((chunk["time"][0] - reached) / speed, _LEAST_WAIT_SECONDS))

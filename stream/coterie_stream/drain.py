@@ -26,7 +26,6 @@ from coterie.state.intake import intake
 from coterie_stream.dead_letters import DeadLetter, DeadLetters
 from coterie_stream.offsets import LostMessagesError
 from coterie_transport.cluster import Cluster
-from coterie_transport.connection import HEARTBEAT_SECONDS, SESSION_SECONDS
 
 _MESSAGES_AT_ONCE = 50_000
 _BYTES_OF_A_BACKLOG, _BYTES_A_ROUND = 1 << 19, 24 << 20
@@ -45,16 +44,10 @@ class Drain:
         kafka = self.cluster.kafka
         async with AIOKafkaConsumer(
             kafka.events,
-            **kafka.security.client_settings(),
-            bootstrap_servers=list(kafka.servers),
-            group_id=kafka.drain_group,
+            **kafka.consumer_settings(kafka.drain_group),
             # Left to itself, it would skip in silence what Kafka has dropped.
             auto_offset_reset="none",
-            enable_auto_commit=False,
-            isolation_level="read_committed",
             metadata_max_age_ms=_NEW_PARTITIONS_SECONDS * 1000,
-            session_timeout_ms=SESSION_SECONDS * 1000,
-            heartbeat_interval_ms=HEARTBEAT_SECONDS * 1000,
         ) as consumer:
             while not stopping.is_set():
                 await self._round(consumer)

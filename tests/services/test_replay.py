@@ -34,8 +34,9 @@ def test_records_are_released_when_they_are_due():
     def sleep(seconds):
         clock[0] += seconds
 
-    chunks = paced([records([1000, 1000, 1060]), records([1600])], 60, lambda: clock[0], sleep)
-    assert [(clock[0], chunk.height) for chunk in chunks] == [(50, 2), (51, 1), (60, 1)]
+    parts = [records([1000, 1000, 1060]), records([1600, 10**9, 10**9 + 60])]
+    released = [(clock[0], chunk.height) for chunk in paced(parts, 60, lambda: clock[0], sleep)]
+    assert released == [(50, 2), (51, 1), (60, 1), (60, 1), (61, 1)]
 
 
 def test_the_simulator_follows_its_seed():
