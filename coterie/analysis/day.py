@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from coterie.coding import coded, order_of
 from coterie.ids import NOBODY
 from coterie.methods.arrays import Bools, Encounters, Ints
 from coterie.methods.company import shared_visits
@@ -42,11 +43,10 @@ class Day:
         self.number, self.settings = number, settings
         self.slot_hashes = day_hashes(visits, settings.slot)
         self.hashes = day_hashes(counts).get(number, 0), sum(self.slot_hashes.values()) % 2**64
-        named = pl.concat([counts["user"], counts["peer"], visits["user"]])
-        keys = named.unique().sort()
+        keys, numbers = coded(pl.concat([counts["user"], counts["peer"], visits["user"]]))
         self.keys = keys.to_numpy()
         """Of all users and peers, in order."""
-        user, peer, visitor = np.split(numbered(named, keys), [counts.height, 2 * counts.height])
+        user, peer, visitor = np.split(numbers.astype(np.int32), [len(counts), 2 * len(counts)])
 
         time, real = self._into_day(counts), self.keys != NOBODY
         counted = within_hours(time, settings) & real[user]
@@ -63,7 +63,7 @@ class Day:
         self.places = pl.Series(dtype=pl.String) if visits.is_empty() else _names(visits["place"])
         place = numbered(visits["place"], self.places)
         # The rows come in order of time.
-        order = _stable_order(visitor.astype(np.int64) * len(self.places) + place)
+        order = order_of(visitor.astype(np.int64) * len(self.places) + place)
         self.stays = Stays(
             number,
             visitor[order],
@@ -113,17 +113,6 @@ class Day:
 def _names(places: pl.Series) -> pl.Series:
     """Copied, or the few names would keep all the rows' text in memory."""
     return pl.Series(places.unique().sort().to_list())
-
-
-def _stable_order(values: Ints) -> Ints:
-    if not len(values):
-        return values
-    return (
-        pl.DataFrame({"value": values})
-        .select(pl.arg_sort_by("value", maintain_order=True))
-        .to_series()
-        .to_numpy()
-    )
 
 
 @dataclass(frozen=True, eq=False)
