@@ -18,7 +18,7 @@ from coterie.methods.arrays import Bools, Encounters, Ints, Matrix
 from coterie.methods.persistence import persistence
 from coterie.settings import Settings
 from coterie.state.layers import COUNTS, VISITS
-from coterie.state.view import DAYS_AT_ONCE, StateView
+from coterie.state.view import StateView
 
 _USER_DAYS_AT_ONCE = 10_000
 _NO_COUNTS, _NO_VISITS = COUNTS.empty(), VISITS.empty()
@@ -133,8 +133,7 @@ class Windows:
             for number, day in self._days.items()
             if day.hashes == state.days.get(number) and number >= period.first
         }
-        # A small study's pages hold many days, and a large study's day fills much memory.
-        at_once = min(max(_USER_DAYS_AT_ONCE // max(state.users.height, 1), 1), DAYS_AT_ONCE)
+        at_once = state.days_at_once
         missing = period.days.keys() - self._days.keys()
         if missing:
             ahead = range(period.last + 1, period.last + at_once)

@@ -16,7 +16,7 @@ from coterie.state.digest import DayHashes, state_digest
 from coterie.state.layers import ASSOCIATIONS, COUNTS, SIGHTINGS, VISITS, Layer
 from coterie.state.roster import Roster
 
-DAYS_AT_ONCE = 16
+_DAYS_AT_ONCE, _USER_DAYS_AT_ONCE = 16, 10_000
 
 
 @dataclass(frozen=True)
@@ -44,11 +44,16 @@ class StateView(ABC):
 
     def by_day(self, layer: Layer, days: Iterable[int]) -> Iterator[tuple[int, pl.DataFrame]]:
         """The rows of each of these days, in order. Days near each other share one read."""
-        for _, near in groupby(sorted(days), key=lambda day: day // DAYS_AT_ONCE):
+        for _, near in groupby(sorted(days), key=lambda day: day // self.days_at_once):
             wanted = list(near)
             rows = self.rows(layer, wanted[0] * DAY, (wanted[-1] + 1) * DAY)
             for day in wanted:
                 yield day, between(rows, day * DAY, (day + 1) * DAY)
+
+    @property
+    def days_at_once(self) -> int:
+        """To read. A small study's pages hold many days, and a large one's day fills memory."""
+        return min(max(_USER_DAYS_AT_ONCE // max(self.users.height, 1), 1), _DAYS_AT_ONCE)
 
     @cached_property
     def digest(self) -> str:
