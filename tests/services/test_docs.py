@@ -9,11 +9,14 @@ from pathlib import Path
 import httpx
 import pytest
 
+from coterie.formats.lists import read_roster
 from coterie.metrics import ApiMetrics, StreamMetrics, StudyGauges, WorkerMetrics, new_registry
+from coterie.registry.enrolling import enrolled
 from coterie.settings import Settings
 from coterie_cli.operate import create
 from coterie_cli.options import LOCAL
 from deployments import Embedded, eventually
+from samples import SECRET
 
 ROOT = Path(__file__).parents[2]
 
@@ -67,6 +70,19 @@ def test_the_docs_events_are_taken(embedded):
         httpx.post(f"{embedded.url}/api/events?study=documented", content=lines).json()["accepted"]
         == 2
     )
+
+
+def test_the_docs_producer_reaches_a_cluster(cluster, tmp_path):
+    [command] = examples("docs/reference.md", "Kafka", "sh")
+    own = command.replace("127.0.0.1:9092", cluster.kafka.servers[0])
+    run_all([own.replace("coterie.events", cluster.kafka.events)], tmp_path)
+    eventually(lambda: cluster.get("users", search="u1")["total"])
+
+
+def test_the_docs_roster_is_read(tmp_path):
+    (tmp_path / "roster.csv").write_text(*examples("docs/formats.md", "Rosters", "text"))
+    roster = enrolled(read_roster(tmp_path / "roster.csv"), SECRET)
+    assert sorted(row.participant for row in roster) == ["ann", "ann", "bob", "cy"]
 
 
 def test_the_docs_links_lead_somewhere():
