@@ -62,11 +62,18 @@ def order_of(key: Codes) -> Codes:
     return numbered
 
 
-def starts_of_runs(ordered: NDArray[Any]) -> NDArray[np.bool_]:
-    """Whether each value differs from the one before."""
-    starts = np.ones(len(ordered), bool)
-    np.not_equal(ordered[1:], ordered[:-1], out=starts[1:])
+def starts_of_runs(first: NDArray[Any], *others: NDArray[Any]) -> NDArray[np.bool_]:
+    """Whether each row differs from the one before, in any of the columns."""
+    starts = np.ones(len(first), bool)
+    np.not_equal(first[1:], first[:-1], out=starts[1:])
+    for column in others:
+        starts[1:] |= column[1:] != column[:-1]
     return starts
+
+
+def sorted_distinct(values: NDArray[Any]) -> NDArray[Any]:
+    ordered = np.sort(values)
+    return ordered[starts_of_runs(ordered)]
 
 
 def _ranks(column: pl.Series) -> tuple[Codes, int]:
@@ -88,8 +95,7 @@ def _dense(values: NDArray[Any]) -> tuple[Codes, int]:
 
 def _distinct(values: NDArray[Any]) -> tuple[NDArray[Any], Codes]:
     """As `np.unique` with its inverse, which a hash table finds sooner than a sort does."""
-    ordered = np.sort(values)
-    distinct = ordered[starts_of_runs(ordered)]
+    distinct = sorted_distinct(values)
     bits = len(distinct).bit_length() + 3
 
     def slots(numbers: NDArray[Any]) -> Codes:

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from coterie.coding import starts_of_runs
+
 Ints: TypeAlias = NDArray[np.signedinteger[Any]]
 # NumPy's own types take a weighted bincount for whole numbers.
 Floats: TypeAlias = NDArray[Any]
@@ -117,11 +119,7 @@ def contracted(weights: Matrix, labels: Ints) -> Matrix:
 
 def run_starts(*columns: NDArray[Any]) -> Ints:
     """The first row of each run of rows that agree in all the columns."""
-    starts = np.zeros(len(columns[0]), bool)
-    starts[:1] = True
-    for column in columns:
-        starts[1:] |= column[1:] != column[:-1]
-    return np.flatnonzero(starts)
+    return np.flatnonzero(starts_of_runs(*columns))
 
 
 def ranges(firsts: Ints, lengths: Ints) -> Ints:

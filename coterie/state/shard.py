@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from coterie.coding import Codes, starts_of_runs
+from coterie.coding import Codes, sorted_distinct
 from coterie.events.model import NO_END
 from coterie.localtime import ALWAYS
 from coterie.registry.study import Study
@@ -60,8 +60,7 @@ def _rules(study: Study) -> Rules:
 
 
 def _times(*tables: pl.DataFrame) -> Codes:
-    times = np.sort(np.concatenate([rows["time"].to_numpy() for rows in tables]))
-    return times[starts_of_runs(times)]
+    return sorted_distinct(np.concatenate([rows["time"].to_numpy() for rows in tables]))
 
 
 def _around(rows: pl.DataFrame, first: int, last: int) -> tuple[pl.DataFrame, ...]:
@@ -208,7 +207,7 @@ class Shard:
         lasting = earlier.filter(pl.col("user").is_last_distinct(), derive.own_end(rules) > start)
         associations.replace(positions, pl.concat([lasting, held.filter(~old)]))
         before, after = (derive.visits(rows, rules, roster) for rows in (earlier, lasting))
-        self._add(VISITS, summed(VISITS, after, negated(before)))
+        self._add(VISITS, after, negated(before))
         self._write_off(ASSOCIATIONS, earlier, lasting, EXPIRED)
         for layer in LAYERS:
             self.pages(layer).close_gaps()

@@ -95,8 +95,7 @@ class Cluster(Rig):
         }
         self.supervised += self.brokers + self.redises
         self.store = self.enter_context(closing(RedisStore(redis_url)))
-        self.connection = self.enter_context(open_cluster(self.kafka, SECRET))
-        self.studies = self.connection.studies
+        self.studies = self.enter_context(open_cluster(self.kafka, SECRET)).studies
         self.url = self.add("serve").url
         for _ in range(copies):
             self.add("stream")
