@@ -9,7 +9,7 @@ import polars as pl
 from coterie.registry.study import Study
 from coterie.state import derive
 from coterie.state.digest import day_hashes
-from coterie.state.facts import Facts, latest_by_user
+from coterie.state.facts import Facts
 from coterie.state.layers import ASSOCIATIONS, COUNTS, SIGHTINGS, VISITS, Layer
 from coterie.state.merging import merge
 from coterie.state.roster import Roster
@@ -22,16 +22,17 @@ class MemoryState(StateView):
 
     @classmethod
     def of(cls, facts: Iterable[Facts], study: Study) -> Self:
-        parts, rules, roster = [Facts(), *facts], derive.Rules.of(study.settings), Roster.of(study)
-        sightings = _settled(SIGHTINGS, [part.sightings for part in parts], roster)
-        associations = _settled(ASSOCIATIONS, [part.associations for part in parts], roster)
+        whole = Facts.joined([Facts(), *facts])
+        rules, roster = derive.Rules.of(study.settings), Roster.of(study)
+        sightings = _settled(SIGHTINGS, whole.sightings, roster)
+        associations = _settled(ASSOCIATIONS, whole.associations, roster)
         tables = {
             SIGHTINGS: sightings,
             ASSOCIATIONS: associations,
             COUNTS: derive.summed(COUNTS, derive.counts(sightings, rules, roster)),
             VISITS: derive.summed(VISITS, derive.visits(associations, rules, roster)),
         }
-        users = roster.participants(latest_by_user(pl.concat([part.users for part in parts])))
+        users = roster.participants(whole.users)
         return cls(
             users, {layer.name: day_hashes(rows) for layer, rows in tables.items()}, roster, tables
         )
@@ -40,5 +41,5 @@ class MemoryState(StateView):
         return between(self.tables[layer], start, stop)
 
 
-def _settled(layer: Layer, parts: list[pl.DataFrame], roster: Roster) -> pl.DataFrame:
-    return merge(layer, layer.empty(), pl.concat(parts), roster).rows
+def _settled(layer: Layer, rows: pl.DataFrame, roster: Roster) -> pl.DataFrame:
+    return merge(layer, layer.empty(), rows, roster).rows
