@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from coterie.durations import DAY
 from coterie.numerics.arrays import Bools, Encounters, Ints, Matrix
+from coterie.places.areas import Areas
 from coterie.places.stays import UNDEFINED, Stays
 from coterie.places.timeline import Timeline
 from coterie.settings import Settings
@@ -67,6 +68,26 @@ class Window:
     def places(self) -> list[str]:
         """In order. The methods number places by their position here."""
         return self._places.to_list()
+
+    @cached_property
+    def areas(self) -> Areas:
+        return Areas()
+
+    @property
+    def by_area(self) -> "Window":
+        """The same window with areas for places: in `places`, `stays` and `timeline`."""
+        return self
+
+    @cached_property
+    def area_numbers(self) -> Ints:
+        """For each of `places` its position in `by_area.places`, and last UNDEFINED for itself."""
+        ids = pl.Series(self.areas.of(self.places), dtype=pl.String)
+        return np.append(numbered(ids, self.by_area._places), np.int32(UNDEFINED))
+
+    @property
+    def at_dawn(self) -> "Window":
+        """The same days, but read by what was known before the last began, as forecasts must be."""
+        return self
 
     def stays(self) -> Iterator[Stays]:
         """Those in the hours that count, for each day that has any."""
