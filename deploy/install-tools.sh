@@ -13,18 +13,50 @@ from_conda() {
   command -v micromamba >/dev/null && micromamba "$verb" -q -y -p "$PWD/.tools/conda" -c conda-forge "$1"
 }
 
-from_debian() {
-  command -v apt-get >/dev/null && $root apt-get update -qq &&
-    $root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$1" >/dev/null
+install_from_debian() {
+  $root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@" >/dev/null
 }
 
-# Debian's package has promtool too, but installing it would start a server.
+from_debian() {
+  command -v apt-get >/dev/null && $root apt-get update -qq && install_from_debian "$1"
+}
+
+# Installing a server's package would start the server, so it is only unpacked, into .tools/$1.
+unpack() {
+  local folder=".tools/$1"
+  shift
+  command -v apt-get >/dev/null && $root apt-get update -qq && rm -rf "$folder" &&
+    mkdir -p .tools/bin "$folder" && (
+    cd "$folder" && apt-get download -qq "$@" 2>/dev/null &&
+      for package in *.deb; do dpkg -x "$package" . && rm "$package" || exit 1; done
+  )
+}
+
 prometheus_from_debian() {
-  command -v apt-get >/dev/null || return 1
-  $root apt-get update -qq && mkdir -p .tools/bin .tools/deb && (
-    cd .tools/deb && apt-get download -qq prometheus 2>/dev/null && dpkg -x prometheus_*.deb . &&
-      mv usr/bin/prometheus usr/bin/promtool ../bin/
-  ) && rm -r .tools/deb
+  unpack prometheus prometheus && mv .tools/prometheus/usr/bin/prom{etheus,tool} .tools/bin/ &&
+    rm -r .tools/prometheus
+}
+
+caddy_from_debian() {
+  unpack caddy caddy && mv .tools/caddy/usr/bin/caddy .tools/bin/ && rm -r .tools/caddy
+}
+
+freeradius_from_debian() {
+  local packages=(freeradius freeradius-{common,rest,utils} libfreeradius3) program libraries
+  unpack freeradius "${packages[@]}" || return 1
+  # Only the libraries that they load are installed.
+  libraries=$(apt-cache depends -i "${packages[@]}" |
+    awk '$1 == "Depends:" && $2 ~ /^lib(cap|pcap|pcre|talloc|ssl|curl|json-c|gdbm|readline|systemd)/ { print $2 }')
+  # shellcheck disable=SC2086
+  install_from_debian --no-upgrade $libraries || return 1
+  for program in sbin/freeradius bin/radclient; do
+    cat >".tools/bin/${program#*/}" <<END
+#!/bin/sh
+usr=\$(cd -P "\$(dirname "\$0")/../freeradius/usr" && pwd)
+LD_LIBRARY_PATH=\$usr/lib/freeradius exec "\$usr/$program" -D "\$usr/share/freeradius" "\$@"
+END
+    chmod +x ".tools/bin/${program#*/}"
+  done
 }
 
 for program in "$@"; do
@@ -35,6 +67,7 @@ for program in "$@"; do
     mvn) from_conda maven || from_debian maven ;;
     chromium | kcat) from_debian "$program" ;;
     promtool) prometheus_from_debian ;;
+    caddy | freeradius) "${program}_from_debian" ;;
     *) from_conda "$program" || from_debian "$program" ;;
   esac || {
     echo "Could not install $program. Put it on the PATH, or install micromamba." >&2
