@@ -34,6 +34,12 @@ class Group(msgspec.Struct, frozen=True, omit_defaults=True):
     confidence: list[float] | None = None
     """From `auto`: for each member, the probability that they belong here."""
     meetings: Meetings | None = None
+    stability: float | None = None
+    """From `auto`: the mean Jaccard index with the closest group found in resampled data."""
+    subgroups: list[list[str]] = []
+    """From `auto`: stable groups within this one, largest first. A member is in one at most."""
+    wider: int | None = None
+    """From `auto`: groups of one grouping that have the same number form a wider group."""
 
 
 class Move(msgspec.Struct, frozen=True):
@@ -73,6 +79,10 @@ class Grouping(Result, frozen=True, kw_only=True):
     noise: list[str]
     changes: list[Change]
     selection: list[Rule]
+    stability: float | None = None
+    """From `auto`: the mean of its groups' stabilities, each counted once for every member."""
+    notice: str | None = None
+    """A sentence to show beside the groups if there is little stable structure."""
 
     @property
     def users(self) -> set[str]:
