@@ -14,11 +14,19 @@ class Guess(msgspec.Struct, frozen=True):
     probability: float
 
 
+class AreaGuess(msgspec.Struct, frozen=True):
+    """An area, and the probability that the user is there."""
+
+    area: str
+    probability: float
+
+
 class Forecast(msgspec.Struct, frozen=True):
-    """The likeliest places in a slot to come."""
+    """The likeliest places and areas in a slot to come."""
 
     slot_start: datetime
     places: list[Guess]
+    areas: list[AreaGuess] = []
 
 
 class Prediction(msgspec.Struct, frozen=True):
@@ -31,6 +39,10 @@ class Prediction(msgspec.Struct, frozen=True):
     baselines: dict[str, list[str]]
     """The first and second guess of the simple models, for now."""
     mates: list[str]
+    areas: list[AreaGuess] = []
+    """As `places`, by area."""
+    last_placed: datetime | None = None
+    """The end of the last closed slot in which the user had a place. Doubt grows from then on."""
 
 
 class Predictions(Result, frozen=True, kw_only=True):
@@ -58,3 +70,9 @@ class Score(msgspec.Struct, frozen=True):
     """Top 1 in the slots whose main place differs from the last one's."""
     calibration_error: float | None
     """For `auto`: how far its first guess's probability is from its hit rate, over ten bins."""
+    area_cases: int = 0
+    """This and the rest are the same measures by area. Days scored before areas count for none."""
+    area_top1: float | None = None
+    area_top2: float | None = None
+    area_top1_on_moves: float | None = None
+    area_calibration_error: float | None = None

@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 from coterie.groups.records import Group
 from coterie.live.queries import Present
 from coterie.live.records import Lane
-from coterie.prediction.records import Forecast, Guess, Prediction, Predictions, Score
+from coterie.prediction.records import AreaGuess, Forecast, Guess, Prediction, Predictions, Score
 from coterie.prediction.scoring import MODELS, by_model
 from coterie.settings import Method
 from coterie.state.stored import StoredState
@@ -34,6 +34,8 @@ class UserPrediction(Result, frozen=True, kw_only=True):
     next: list[Forecast]
     baselines: dict[str, list[str]]
     mates: list[str]
+    areas: list[AreaGuess]
+    last_placed: datetime | None
     scores: list[Score]
     lane: Lane
 
