@@ -9,6 +9,7 @@ import msgspec
 from coterie import limits
 from coterie.errors import InputError, StudyConflictError, UnknownStudyError
 from coterie.ids import Secret
+from coterie.registry.audit import AuditLog
 from coterie.registry.bookmarks import Bookmarks
 from coterie.registry.changing import Effect, changed, check_retention, effect
 from coterie.registry.records import Records
@@ -34,6 +35,7 @@ class Studies:
         self.secret, self.shards = secret, settled_shards(records, shards)
         self._revisions = Revisions(records, secret, self.shards)
         self.tokens, self.bookmarks = Tokens(records, self.find), Bookmarks(records)
+        self.audit = AuditLog(records)
         if _FINGERPRINT not in records.read(fresh=True):
             records.put({_FINGERPRINT: serialize(secret.fingerprint)})
         if deserialize(records.read(fresh=True)[_FINGERPRINT], str) != secret.fingerprint:

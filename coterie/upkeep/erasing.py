@@ -8,6 +8,7 @@ from coterie.registry.study import Study
 from coterie.results.archive import Archive
 from coterie.state.stored import StoredState
 from coterie.store import Store, Transaction, transact
+from coterie.upkeep.refusal_log import clear_refusals
 
 
 def follow_erasures(store: Store, study: Study) -> bool:
@@ -17,6 +18,7 @@ def follow_erasures(store: Store, study: Study) -> bool:
     """
     align(store, study)
     clear_live(store, study)
+    clear_refusals(store, study)
     erasings, space = StoredState.read(store, study).erasings, Archive.space(study)
     if transact(store, space, partial(_cleared, study)) == erasings:
         return True

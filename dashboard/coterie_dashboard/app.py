@@ -7,7 +7,15 @@ from prometheus_client import CollectorRegistry
 
 from coterie.errors import UnavailableError
 from coterie.metrics import ApiMetrics, StudyCollector
-from coterie_dashboard import export_routes, group_routes, status_routes, study_routes, user_routes
+from coterie_dashboard import (
+    caller_routes,
+    export_routes,
+    group_routes,
+    status_routes,
+    study_routes,
+    user_routes,
+)
+from coterie_dashboard.access import Access
 from coterie_dashboard.backend import Backend
 from coterie_dashboard.event_routes import event_routes
 from coterie_dashboard.openapi import openapi_route
@@ -16,6 +24,7 @@ from coterie_dashboard.parameters import dependencies
 from coterie_dashboard.posting import Poster
 from coterie_dashboard.probes import probe_routes
 from coterie_dashboard.routing import application
+from coterie_dashboard.rules import DEVICES
 from coterie_dashboard.study_metrics import fill_gauges
 
 
@@ -28,14 +37,16 @@ def create_app(backend: Backend, registry: CollectorRegistry) -> ASGIApp:
         *user_routes.ROUTES,
         *export_routes.ROUTES,
         *study_routes.ROUTES,
+        *caller_routes.ROUTES,
     ]
+    api[0].opt.setdefault("allow", DEVICES)
     provided = dependencies(backend)
     others = [
         openapi_route(api, provided),
         *probe_routes(registry, partial(_healthy, backend)),
         *page_routes(),
     ]
-    return application([*api, *others], provided)
+    return application([*api, *others], provided, Access(backend.studies.tokens))
 
 
 def _healthy(backend: Backend) -> bool:

@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from coterie.ingest.sink import Sink
+from coterie.registry.audit import Act
 from coterie.registry.studies import Studies
 from coterie.registry.study import DEFAULT_STUDY
 from coterie.results.queries import Results
 from coterie.state.status import StatusReader
 from coterie.store import Store
+from coterie.upkeep.refusal_log import RefusalLog
+from coterie_dashboard.rules import Caller
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,14 @@ class Backend:
     @cached_property
     def statuses(self) -> StatusReader:
         return StatusReader(self.store)
+
+    @cached_property
+    def refusals(self) -> RefusalLog:
+        return RefusalLog(self.store, self.studies, self.usual_study)
+
+    def record(self, caller: Caller, study: str, act: Act, what: str) -> None:
+        """Add to the study's audit log. `what` is a sentence with no participant's id. Blocks."""
+        self.studies.audit.record(study, caller.who, act, what)
 
     def results(self, name: str | None) -> Results:
         """Of the named study or the usual one. While Kafka is down, the last known list serves."""

@@ -1,7 +1,7 @@
-"""Who may talk to a server.
+"""What a server checks before its app sees a request: the site, and whether it is the owner's.
 
-On loopback anyone on the machine may, but no other site in their browser. Anywhere else takes a
-token. The health check is always open, and says nothing of the data.
+On loopback anyone on the machine is the owner, but no other site in their browser. Anywhere else
+takes the owner's token. What others may do is for each route's rule to say.
 """
 
 import base64
@@ -9,14 +9,18 @@ import hmac
 import ipaddress
 from contextlib import suppress
 from functools import lru_cache
+from typing import Any, cast
 
 import msgspec
 from litestar.datastructures import Headers
 from litestar.response.base import ASGIResponse
 from litestar.types import ASGIApp, Receive, Scope, Send
 
-from coterie.registry import tokens
-from coterie_dashboard.refusals import Refusal
+from coterie.registry.tokens import role_of
+from coterie_dashboard.refusals import Refusal, StatusError
+
+_GUARD = "coterie.guard"
+_OTHER_SITE = msgspec.json.encode(Refusal("Requests from other sites are refused."))
 
 
 @lru_cache(maxsize=16)
@@ -30,46 +34,45 @@ def is_loopback(host: str) -> bool:
 class Guard:
     def __init__(self, app: ASGIApp, token: str | None) -> None:
         self._app = app
-        self._token = token
+        self.token = token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = None if scope["raw_path"] == b"/healthz" else self._refusal(scope)
-        await (refusal or self._app)(scope, receive, send)
-
-    def _refusal(self, scope: Scope) -> ASGIResponse | None:
         headers = Headers.from_scope(scope)
-        host, origin = headers.get("host", ""), headers.get("origin")
-        if origin is not None and origin.partition("://")[2] != host:
-            return _refused(403, "Requests from other sites are refused.")
-        if device_token(headers):
-            # That route checks the token itself.
-            if (scope.get("method"), scope["raw_path"]) == ("POST", b"/api/events"):
-                return None
-            return _refused(403, "A device's token only posts events.")
-        if self._token is None:
-            # A site can point its own name at 127.0.0.1, but cannot hide that name.
-            if is_loopback(host if host.endswith("]") else host.rsplit(":", 1)[0]):
-                return None
-            return _refused(403, "Without a token, the host must be loopback.")
-        if hmac.compare_digest(_offered(headers), self._token.encode()):
-            return None
-        return _refused(401, "Send the token as `Authorization: Bearer TOKEN`, or as the password.")
+        origin, app = headers.get("origin"), self._app
+        foreign = origin is not None and origin.partition("://")[2] != headers.get("host", "")
+        if foreign and scope["raw_path"] != b"/healthz":
+            app = ASGIResponse(body=_OTHER_SITE, status_code=403)
+        cast(dict[str, Any], scope)[_GUARD] = self
+        await app(scope, receive, send)
 
 
-def _refused(status: int, sentence: str) -> ASGIResponse:
-    headers = {"WWW-Authenticate": 'Basic realm="Coterie"'} if status == 401 else {}
-    body = msgspec.json.encode(Refusal(sentence))
-    return ASGIResponse(body=body, status_code=status, headers=headers)
+def owners_token(scope: Scope) -> str | None:
+    """That of the server which took this request, if it has one."""
+    guard: Guard | None = cast(dict[str, Any], scope).get(_GUARD)
+    return guard.token if guard else None
+
+
+def expect_owner(scope: Scope, headers: Headers) -> None:
+    """Raises StatusError unless the request is the owner's."""
+    if (token := owners_token(scope)) is None:
+        # A site can point its own name at 127.0.0.1, but cannot hide that name.
+        host = headers.get("host", "")
+        if not is_loopback(host if host.endswith("]") else host.rsplit(":", 1)[0]):
+            raise StatusError(403, "Without a token, the host must be loopback.")
+    elif not hmac.compare_digest(offered(headers).encode("latin-1"), token.encode()):
+        raise StatusError(
+            401, "Send the token as `Authorization: Bearer TOKEN`, or as the password."
+        )
 
 
 def device_token(headers: Headers) -> str | None:
-    offered = _offered(headers).decode("latin-1")
-    return offered if offered.startswith(tokens.PREFIX) else None
+    return token if role_of(token := offered(headers)) == "device" else None
 
 
-def _offered(headers: Headers) -> bytes:
+def offered(headers: Headers) -> str:
+    """The token in the header Authorization: a bearer's, Basic's password, or the whole value."""
     scheme, _, credentials = headers.get("authorization", "").partition(" ")
     if scheme.lower() == "basic":
         with suppress(ValueError):
-            return base64.b64decode(credentials).partition(b":")[2]
-    return credentials.encode("latin-1")
+            return base64.b64decode(credentials).partition(b":")[2].decode("latin-1")
+    return credentials.strip() or scheme

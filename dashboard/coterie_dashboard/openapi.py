@@ -18,6 +18,7 @@ from coterie.registry.study import Enrolment
 from coterie.settings import PRESETS, Settings
 from coterie.version import __version__
 from coterie_dashboard.routing import get
+from coterie_dashboard.rules import AGGREGATES
 
 Schema = dict[str, Any]
 
@@ -67,7 +68,7 @@ def openapi_route(
         made["components"]["schemas"] |= _body_schemas()
         return made
 
-    @get("/api/openapi.json")
+    @get("/api/openapi.json", allow=AGGREGATES)
     def get_openapi() -> Schema:
         return document()
 

@@ -1,13 +1,14 @@
 """The parameters that handlers share, and the dependencies that are made from them.
 
 A handler asks for a dependency by its name: `backend: TheBackend`, `results: StudyResults` for the
-study in `?study=`, and `method: KeptMethod` for the method in `?method=`.
+study in `?study=`, and `method: KeptMethod` for the method in `?method=`, and `caller: TheCaller`.
 """
 
 from datetime import date
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
+from litestar import Request
 from litestar.di import NamedDependency, Provide
 from litestar.params import QueryParameter, SkipValidation
 
@@ -15,11 +16,13 @@ from coterie.errors import InputError
 from coterie.results.queries import Results
 from coterie.settings import Method
 from coterie_dashboard.backend import Backend
+from coterie_dashboard.rules import Caller, caller_of
 
 EVERYTHING = 10**9
 """The `limit` of a list that is given whole unless one is asked for."""
 
 TheBackend = NamedDependency[SkipValidation[Backend]]
+TheCaller = NamedDependency[SkipValidation[Caller]]
 StudyResults = NamedDependency[SkipValidation[Results]]
 KeptMethod = NamedDependency[SkipValidation[Method]]
 
@@ -49,13 +52,18 @@ def dependencies(backend: Backend) -> dict[str, Provide]:
 
     return {
         "backend": Provide(the_backend, sync_to_thread=False),
+        "caller": Provide(_caller, sync_to_thread=False),
         "results": Provide(_results, sync_to_thread=True),
         "method": Provide(_method, sync_to_thread=False),
     }
 
 
-def _results(backend: TheBackend, study_name: StudyName = None) -> Results:
-    return backend.results(study_name)
+def _caller(request: Request[Any, Any, Any]) -> Caller:
+    return caller_of(request)
+
+
+def _results(backend: TheBackend, caller: TheCaller, study_name: StudyName = None) -> Results:
+    return backend.results(caller.study or study_name)
 
 
 def _method(results: StudyResults, method_: _MethodName = None) -> Method:

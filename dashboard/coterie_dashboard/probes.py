@@ -10,6 +10,7 @@ from prometheus_client import CollectorRegistry
 from prometheus_client.exposition import generate_latest
 
 from coterie_dashboard.routing import application, get
+from coterie_dashboard.rules import OPEN, OWNER
 
 
 class Health(msgspec.Struct, frozen=True):
@@ -19,11 +20,11 @@ class Health(msgspec.Struct, frozen=True):
 def probe_routes(
     registry: CollectorRegistry, healthy: Callable[[], bool]
 ) -> list[HTTPRouteHandler]:
-    @get("/metrics", media_type="text/plain; version=0.0.4")
+    @get("/metrics", media_type="text/plain; version=0.0.4", allow=OWNER)
     def get_metrics() -> bytes:
         return generate_latest(registry)
 
-    @get("/healthz")
+    @get("/healthz", allow=OPEN)
     def get_health() -> Response[Health]:
         well = healthy()
         return Response(Health(well), status_code=200 if well else 503)

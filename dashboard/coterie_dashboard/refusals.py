@@ -48,11 +48,19 @@ class Refusal(msgspec.Struct, frozen=True):
 
 
 class StatusError(HTTPException):
-    """Raised in a handler to answer with this status and sentence."""
+    """Raised in a handler to answer with this status and sentence.
 
-    def __init__(self, status: int, sentence: str, retry_after: int | None = None) -> None:
-        headers = None if retry_after is None else {"Retry-After": str(retry_after)}
+    `reason` is its code in the log of refusals, where the status does not say enough.
+    """
+
+    def __init__(
+        self, status: int, sentence: str, retry_after: int | None = None, *, reason: str = ""
+    ) -> None:
+        headers = {} if retry_after is None else {"Retry-After": str(retry_after)}
+        if status == 401:
+            headers["WWW-Authenticate"] = 'Basic realm="Coterie"'
         super().__init__(detail=sentence, status_code=status, headers=headers)
+        self.reason = reason
 
 
 def declared(*statuses: int, body: Any = Refusal) -> dict[int, ResponseSpec]:

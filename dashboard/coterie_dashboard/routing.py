@@ -12,6 +12,7 @@ from litestar.di import Provide
 from litestar.handlers import HTTPRouteHandler
 from litestar.types import ASGIApp, ControllerRouterHandler, Receive, Scope, Send
 
+from coterie_dashboard.access import Access
 from coterie_dashboard.bodies import BoundedRequest
 from coterie_dashboard.refusals import EXCEPTION_HANDLERS, declared
 from coterie_dashboard.threads import in_a_thread
@@ -29,7 +30,8 @@ def _decorator(
     return lambda handler: verb(path, **options)(in_a_thread(handler))
 
 
-# For handlers that block, and so run in a thread. A handler's docstring describes its route.
+# For handlers that block, and so run in a thread. A handler's docstring describes its route,
+# and `allow` is its rule.
 get = partial(_decorator, litestar.get, responses=REFUSALS)
 post = partial(_decorator, litestar.post, responses=_CHANGE_REFUSALS, status_code=200)
 put = partial(_decorator, litestar.put, responses=_CHANGE_REFUSALS)
@@ -40,7 +42,9 @@ _OF_A_USER = re.compile(r"(?s)(/api/users/)(.+)(/[^/]+)")
 
 
 def application(
-    handlers: Sequence[ControllerRouterHandler], dependencies: Mapping[str, Provide] | None = None
+    handlers: Sequence[ControllerRouterHandler],
+    dependencies: Mapping[str, Provide] | None = None,
+    access: Access | None = None,
 ) -> ASGIApp:
     """The app for these handlers. A path parameter may hold any text, escaped slashes too."""
     app = litestar.Litestar(
@@ -48,6 +52,7 @@ def application(
         deepcopy(handlers),
         dependencies=dependencies,
         exception_handlers=EXCEPTION_HANDLERS,
+        guards=[(access or Access()).check],
         request_class=BoundedRequest,
         request_max_body_size=None,
         middleware=[_unescaping],

@@ -17,6 +17,7 @@ from coterie.window.strays import StrayClock
 from coterie_dashboard.backend import Backend
 from coterie_dashboard.parameters import KeptMethod, StudyResults, TheBackend
 from coterie_dashboard.routing import get
+from coterie_dashboard.rules import READERS
 
 _POLL_SECONDS, _POLLS_A_STATUS = 0.2, 5
 
@@ -28,13 +29,13 @@ class ServiceStatus(Status, frozen=True, kw_only=True):
     stray_clocks: list[StrayClock]
 
 
-@get("/api/status")
+@get("/api/status", allow=READERS)
 def get_status(backend: TheBackend, results: StudyResults) -> ServiceStatus:
     """The clock, digest and account of records, the `lag` in batches, and whether `analysed`."""
     return _status(backend, results)
 
 
-@get("/api/stream", media_type="text/event-stream")
+@get("/api/stream", media_type="text/event-stream", allow=READERS)
 def get_stream(backend: TheBackend, results: StudyResults, method: KeptMethod) -> Stream:
     """Server-sent events, each when it changes: `status`, and `groups` with today's changes.
 

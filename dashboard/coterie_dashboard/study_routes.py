@@ -1,20 +1,22 @@
-"""Operating studies: their settings and rosters, their devices' tokens, and forgetting."""
+"""Operating studies: their settings and rosters, their tokens, and forgetting."""
 
 from typing import Annotated, Any
 
 import msgspec
 from litestar.params import FromPath, JSONBody
 
-from coterie.errors import UnavailableError
+from coterie.errors import InputError, UnavailableError
 from coterie.registry.changing import Effect
+from coterie.registry.tokens import Role
 from coterie.settings import Settings
 from coterie.state.stored import StoredState
 from coterie.upkeep.erasing import follow_erasures
 from coterie.upkeep.forgetting import Forgotten, forget
 from coterie_dashboard.backend import Backend
 from coterie_dashboard.openapi import STUDY_CHANGES, taking
-from coterie_dashboard.parameters import TheBackend
+from coterie_dashboard.parameters import TheBackend, TheCaller
 from coterie_dashboard.routing import delete, get, patch, post, put
+from coterie_dashboard.rules import OWNER, Caller
 
 Name = FromPath[str]
 Changes = JSONBody[dict[str, Any]]
@@ -45,13 +47,25 @@ class ChangedStudy(StudySummary, frozen=True):
     effect: Effect
 
 
+class TokenRequest(msgspec.Struct, frozen=True):
+    user: str | None = None
+    role: Role = "device"
+    label: str = ""
+
+
+class TokenRow(msgspec.Struct, frozen=True):
+    id: str
+    role: Role
+    user: str
+    label: str
+
+
 class TokenList(msgspec.Struct, frozen=True):
     tokens: dict[str, str]
+    grants: list[TokenRow]
 
 
-class NewToken(msgspec.Struct, frozen=True):
-    id: str
-    user: str
+class NewToken(TokenRow, frozen=True):
     token: str
 
 
@@ -69,19 +83,19 @@ def list_studies(backend: TheBackend) -> StudyList:
     return StudyList([StudySummary(**study.summary()) for study in everything])
 
 
-@post(_STUDY, operation_class=_CHANGING)
+@post(_STUDY, operation_class=_CHANGING, allow=OWNER)
 def create_study(backend: TheBackend, name: Name, data: Changes) -> StudySummary:
     """Create a study from settings and, if there is one, a `roster`."""
     return StudySummary(**backend.studies.create(name, data).summary())
 
 
-@put(_STUDY, operation_class=_CHANGING)
+@put(_STUDY, operation_class=_CHANGING, allow=OWNER)
 def ensure_study(backend: TheBackend, name: Name, data: Changes) -> StudySummary:
     """Create a study, or check that it has these settings."""
     return StudySummary(**backend.studies.ensure(name, data).summary())
 
 
-@patch(_STUDY, operation_class=_CHANGING)
+@patch(_STUDY, operation_class=_CHANGING, allow=OWNER)
 def change_study(backend: TheBackend, name: Name, data: Changes) -> ChangedStudy:
     """Change a study's settings or roster. `effect` says whom a new roster removes."""
     effect = _effect(backend, name, data)
@@ -91,7 +105,7 @@ def change_study(backend: TheBackend, name: Name, data: Changes) -> ChangedStudy
     return ChangedStudy(**study.summary(), effect=effect)
 
 
-@post(f"{_STUDY}/preview", operation_class=_CHANGING)
+@post(f"{_STUDY}/preview", operation_class=_CHANGING, allow=OWNER)
 def preview_change(backend: TheBackend, name: Name, data: Changes) -> Effect:
     """What such a change would do. Nothing is changed."""
     return _effect(backend, name, data)
@@ -104,44 +118,60 @@ def _effect(backend: Backend, name: str, changes: dict[str, Any]) -> Effect:
     return backend.studies.preview(name, changes, reporters)
 
 
-@delete(_STUDY)
+@delete(_STUDY, allow=OWNER)
 def delete_study(backend: TheBackend, name: Name) -> None:
     """Delete a study with its events and results, and clear them out of the store's files."""
     follow_erasures(backend.store, backend.studies.delete(name))
 
 
-@get(f"{_STUDY}/tokens")
+@get(f"{_STUDY}/tokens", allow=OWNER)
 def list_tokens(backend: TheBackend, name: Name) -> TokenList:
-    """The user of each device token, by id."""
-    return TokenList(backend.studies.tokens.of(backend.studies.get(name)))
+    """Every token in `grants`. `tokens` has the user of each device's token, by id."""
+    grants = backend.studies.tokens.by_id(backend.studies.get(name)).items()
+    rows = [TokenRow(id, one.role, one.user, one.label) for id, one in grants if not one.revoked]
+    return TokenList({row.id: row.user for row in rows if row.role == "device"}, rows)
 
 
-@post(f"{_STUDY}/tokens")
-def create_token(backend: TheBackend, name: Name, data: JSONBody[NamedUser]) -> NewToken:
-    """Make a device token for the body's `user`."""
-    studies = backend.studies
-    return NewToken(**studies.tokens.create(studies.get(name), studies.secret.name_of(data.user)))
+@post(f"{_STUDY}/tokens", allow=OWNER)
+def create_token(
+    backend: TheBackend, caller: TheCaller, name: Name, data: JSONBody[TokenRequest]
+) -> NewToken:
+    """Make a token for a device's `user`, or for another `role` with a `label` for its holder."""
+    studies, study = backend.studies, backend.studies.get(name)
+    if data.role != "device":
+        if data.user is not None:
+            raise InputError("Only a device's token has a `user`. Name the holder in `label`.")
+        made = studies.tokens.create_for_role(study, data.role, data.label)
+    elif data.user is None or data.label:
+        raise InputError("A device's token needs a `user`, and has no `label`.")
+    else:
+        made = studies.tokens.create(study, studies.secret.name_of(data.user))
+    holder = Caller(data.role, token_id=made["id"], label=data.label)
+    backend.record(caller, name, "token", f"Made the token {holder.who}.")
+    return NewToken(**made, role=data.role, label=data.label)
 
 
-@delete(_STUDY + "/tokens/{id:str}")
-def revoke_token(backend: TheBackend, name: Name, id: FromPath[str]) -> None:
-    """Revoke a device token."""
-    backend.studies.tokens.revoke(backend.studies.get(name), id)
+@delete(_STUDY + "/tokens/{id:str}", allow=OWNER)
+def revoke_token(backend: TheBackend, caller: TheCaller, name: Name, id: FromPath[str]) -> None:
+    """Revoke a token."""
+    grant = backend.studies.tokens.revoke(backend.studies.get(name), id)
+    holder = Caller(grant.role, token_id=id, label=grant.label)
+    backend.record(caller, name, "token", f"Revoked the token {holder.who}.")
 
 
-@post(f"{_STUDY}/forget")
+@post(f"{_STUDY}/forget", allow=OWNER)
 def forget_user(backend: TheBackend, name: Name, data: JSONBody[Withdrawal]) -> Forgotten:
     """Erase the body's `user`, and keep them out. An unknown one is refused unless `in_advance`."""
     return forget(backend.store, backend.studies, name, data.user, in_advance=data.in_advance)
 
 
-@get(_STUDY + "/bookmarks/{trace:str}")
+@get(_STUDY + "/bookmarks/{trace:str}", allow=OWNER)
 def get_bookmark(backend: TheBackend, name: Name, trace: FromPath[str]) -> Bookmark:
     """The time that an unfinished replay has `reached`, or null."""
     return Bookmark(backend.studies.bookmarks.get(backend.studies.get(name).name, trace))
 
 
-@put(_STUDY + "/bookmarks/{trace:str}", status_code=204)
+@put(_STUDY + "/bookmarks/{trace:str}", status_code=204, allow=OWNER)
 def put_bookmark(
     backend: TheBackend, name: Name, trace: FromPath[str], data: JSONBody[Bookmark]
 ) -> None:

@@ -1,0 +1,58 @@
+"""The audit log: who exported, erased or changed what, and when.
+
+No entry names a participant or a device, so a withdrawal leaves nothing here to erase.
+"""
+
+import secrets
+from datetime import UTC, datetime, timedelta
+from typing import Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from coterie.registry.records import Records
+from coterie.serialization import deserialize, serialize
+
+Act = Literal["export", "erasure", "roster", "token", "settings", "study"]
+_SAME_EXPORT = timedelta(hours=1)
+
+
+class AuditEntry(msgspec.Struct, frozen=True):
+    """One act on a study."""
+
+    time: datetime
+    who: str
+    """The owner, or a token's role, id and label."""
+    act: Act
+    what: str
+    times: int = 1
+    """The same export by the same caller within an hour of `time` is one entry."""
+
+
+class AuditLog:
+    """Kept in the registry, so it outlives the store and the study's deletion."""
+
+    def __init__(self, records: Records) -> None:
+        self._records = records
+
+    def record(self, study: str, who: str, act: Act, what: str) -> None:
+        """Returns once the entry is durable. `what` is a sentence with no participant's id."""
+        now = datetime.now(UTC)
+        key = f"audit/{study}/{now:%Y%m%d%H%M%S%f}-{secrets.token_hex(4)}"
+        entry = AuditEntry(now.replace(microsecond=0), who, act, what)
+        # Otherwise a script that polls an export would fill the registry.
+        if act == "export":
+            for own, held in self._since(study, now - _SAME_EXPORT).items():
+                if (held.who, held.act, held.what) == (who, act, what):
+                    key, entry = own, replace(held, times=held.times + 1)
+        self._records.put({key: serialize(entry)})
+
+    def entries(self, study: str) -> list[AuditEntry]:
+        """The latest first."""
+        return list(self._since(study, datetime.fromtimestamp(0, UTC)).values())[::-1]
+
+    def _since(self, study: str, time: datetime) -> dict[str, AuditEntry]:
+        records, folder = self._records.read(fresh=False), f"audit/{study}/"
+        first = f"{folder}{time:%Y%m%d%H%M%S%f}"
+        keys = sorted(key for key in records if key.startswith(folder) and key >= first)
+        return {key: deserialize(records[key], AuditEntry) for key in keys}

@@ -1,0 +1,80 @@
+"""Finds out who is calling, and holds them to the route's rule."""
+
+from collections.abc import Sequence
+
+from litestar.concurrency import sync_to_thread
+from litestar.handlers import BaseRouteHandler
+
+from coterie.registry.tokens import Grant, Tokens, id_of, role_of
+from coterie_dashboard.gathering import Gatherer
+from coterie_dashboard.guard import expect_owner, offered
+from coterie_dashboard.refusals import StatusError
+from coterie_dashboard.rules import OPEN, OWNER, SENDING_ROLES, Caller, Connection, Rule
+
+_OWNER = Caller("owner")
+_LIMITS = {
+    "device": "A device's token only posts its user's events.",
+    "gateway": "A gateway's token only posts events, to the routes for gateways.",
+    "reader": "A reader's token only reads its study.",
+    "aggregate": "An aggregate token only reads figures that are of no one person.",
+}
+
+
+class Access:
+    """The app's guard. With no `tokens`, as in a service that has no API, it admits the owner."""
+
+    def __init__(self, tokens: Tokens | None = None) -> None:
+        self._tokens = tokens
+        self._senders: Gatherer[str, Grant | None] = Gatherer(
+            lambda waiting: sync_to_thread(self._look_up, waiting)
+        )
+
+    async def check(self, request: Connection, handler: BaseRouteHandler) -> None:
+        rule = rule_of(handler)
+        if rule == OPEN:
+            return
+        in_path = rule.token_in == "path"
+        token = request.path_params["token"] if in_path else offered(request.headers)
+        if in_path or role_of(token):
+            await self._admit(request, token, rule)
+        else:
+            expect_owner(request.scope, request.headers)
+            request.scope["user"] = _OWNER
+
+    async def _admit(self, request: Connection, token: str, rule: Rule) -> None:
+        if not (grant := await self._grant(token)):
+            raise StatusError(401, "This token is unknown or revoked.", reason="unknown_token")
+        caller = Caller(
+            grant.role, grant.study, grant.user, id_of(token), grant.label, token, grant.revoked
+        )
+        # Before any refusal, which is then filed under this study and sender.
+        request.scope["user"] = caller
+        if grant.revoked and not rule.takes_revoked:
+            raise StatusError(401, "This token has been revoked.", reason="revoked_token")
+        if caller.role not in rule.roles:
+            raise StatusError(403, _LIMITS[caller.role])
+        if caller.role not in SENDING_ROLES and _named_studies(request) - {caller.study}:
+            raise StatusError(403, f"This token is only for the study {caller.study!r}.")
+
+    async def _grant(self, token: str) -> Grant | None:
+        if not (role := role_of(token)):
+            return None
+        if role in SENDING_ROLES:
+            return await self._senders.result(token)
+        # The last known tokens serve, so that a page stays open while Kafka is down.
+        [known] = await sync_to_thread(self._look_up, [token], fresh=False)
+        return known or await self._senders.result(token)
+
+    def _look_up(self, tokens: Sequence[str], *, fresh: bool = True) -> list[Grant | None]:
+        return self._tokens.look_up(tokens, fresh=fresh) if self._tokens else [None] * len(tokens)
+
+
+def rule_of(handler: BaseRouteHandler) -> Rule:
+    rule: Rule = handler.opt.get("allow", OWNER)
+    return rule
+
+
+def _named_studies(request: Connection) -> set[str]:
+    """In the query's `study` and the path's `name`."""
+    in_path = [request.path_params["name"]] if "name" in request.path_params else []
+    return {*request.query_params.getall("study", []), *in_path}
