@@ -14,7 +14,7 @@ from typing import Any, Literal, ParamSpec, TypedDict, TypeVar, get_args
 from coterie.errors import InputError
 from coterie.events.dates import DateOrder
 from coterie.outputs import AnyPath
-from coterie.settings import Method, Settings
+from coterie.settings import Context, Method, Settings
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -48,6 +48,8 @@ class SettingKeywords(TypedDict, total=False):
     min_joint_visits: int | None
     min_group_size: int
     min_points: int
+    context: Context
+    min_count: int
     roster: AnyPath | Sequence[Mapping[str, str | date]] | None
     preset: Literal["paper"] | None
 

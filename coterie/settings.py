@@ -17,6 +17,8 @@ Method = Literal[
     "auto", "ers-spectral", "etcs-spectral", "eigenbehavior-spectral", "ers-som", "socialdbc"
 ]
 METHODS: tuple[Method, ...] = get_args(Method)
+Context = Literal["all", "work", "night", "free"]
+_MIN_COUNT = 5
 _USUALLY_KEPT_UP: tuple[Method, ...] = ("etcs-spectral", "socialdbc")
 
 Positive = Annotated[int, Meta(ge=1)]
@@ -110,6 +112,13 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         tuple[Method, ...],
         Meta(description="Methods that the workers keep up beside the study's own, or none."),
     ] = _USUALLY_KEPT_UP
+    context: Annotated[
+        Context,
+        Meta(description="Group by work, night or free time alone, as learned from the data."),
+    ] = "all"
+    min_count: Annotated[
+        Positive, Meta(description="Occupancy: counts under this are withheld.")
+    ] = _MIN_COUNT
 
     def __post_init__(self) -> None:
         try:
@@ -136,7 +145,9 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def of_results(self) -> Self:
         """With the defaults for those settings that no result depends on."""
-        return msgspec.structs.replace(self, retain=None, keep_up=_USUALLY_KEPT_UP)
+        return msgspec.structs.replace(
+            self, retain=None, keep_up=_USUALLY_KEPT_UP, min_count=_MIN_COUNT
+        )
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """Apply `changes`, given as values or as people type them, or raise InputError.

@@ -117,12 +117,23 @@ def placed(grouping: Grouping, placements: list[Placement]) -> Grouping:
         own = dict(zip(group.members, group.confidence or (), strict=True))
         own = {name: own[name] for name in own.keys() - moved} | joining.pop(group.id, {})
         if len(own) > 1:
-            groups.append(Group(group.id, sorted(own), [own[name] for name in sorted(own)]))
+            groups.append(_with_members(group, own))
         else:
             alone += own
     alone += [name for own in joining.values() for name in own]
     groups.sort(key=lambda group: (-len(group.members), group.members))
     return replace(grouping, groups=groups, noise=sorted({*grouping.noise} - moved | {*alone}))
+
+
+def _with_members(group: Group, confidence: dict[str, float]) -> Group:
+    members = sorted(confidence)
+    parts = ([name for name in part if name in confidence] for part in group.subgroups)
+    return replace(
+        group,
+        members=members,
+        confidence=[confidence[name] for name in members],
+        subgroups=[part for part in parts if len(part) > 1],
+    )
 
 
 def _relinked(grouping: Grouping, previous: Grouping | None, day: int) -> Grouping:

@@ -12,6 +12,7 @@ from coterie.durations import DAY
 from coterie.groups.methods import find_groups
 from coterie.groups.records import Gatherings, Group, Grouping
 from coterie.groups.together import together
+from coterie.groups.verdict import verdict
 from coterie.localtime import day_date, instant, local_second, unix_second
 from coterie.pipeline.bases import prediction_basis
 from coterie.prediction.day_predictor import DayCache, DayPredictor, fitted, scored_users
@@ -78,6 +79,7 @@ class Analyst:
             noise=[name for name in window.names if name not in grouped],
             changes=[],
             selection=window.selection,
+            **verdict(method, groups, len(window.names)),
             **self._provenance(window, digest or window.period.digest),
         )
 

@@ -38,7 +38,8 @@ def prediction_basis(window: Window, groups: Sequence[Group], slot: int | None =
     """`groups` are the day before's, and `slot` is the one that the clock is in, if today's."""
     visits = [(day, visits) for day, (_, visits) in window.period.days.items()]
     members = [group.members for group in groups]
-    return _basis(window, _OF_SOCIALDBC | _OF_ENCOUNTERS, window.period.last, visits, members, slot)
+    irrelevant = {*_OF_SOCIALDBC, *_OF_ENCOUNTERS, "context"}
+    return _basis(window, irrelevant, window.period.last, visits, members, slot)
 
 
 def _basis(window: Window, irrelevant: set[str], *data: object) -> str:

@@ -66,7 +66,13 @@ class Redaction:
             renamed = self.secret.pseudonymise(pl.Series(meetings.places, dtype=pl.String))
             meetings = replace(meetings, places=renamed.unique(maintain_order=True).to_list())
         confidence = confidence and [confidence[places[name]] for name in members]
-        return replace(group, members=members, confidence=confidence, meetings=meetings)
+        parts = (
+            sorted({names[name] for name in part if name in names}) for part in group.subgroups
+        )
+        subgroups = [part for part in parts if len(part) > 1]
+        return replace(
+            group, members=members, confidence=confidence, meetings=meetings, subgroups=subgroups
+        )
 
     def _names(self, *names: str) -> dict[str, str]:
         """What each is called from now on. The forgotten are left out."""
