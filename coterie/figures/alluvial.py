@@ -11,7 +11,6 @@ from matplotlib.patheffects import withStroke
 from scipy.optimize import isotonic_regression
 
 from coterie.errors import InputError
-from coterie.figures.flows import Flows
 from coterie.figures.style import (
     FONT,
     GREY,
@@ -26,6 +25,7 @@ from coterie.figures.style import (
     uncrowded,
 )
 from coterie.groups.records import NOISE
+from coterie.views.flows import Flows
 
 _Tops = dict[tuple[int, str], float]
 _Colours = Mapping[str, tuple[float, float, float]]

@@ -1,7 +1,8 @@
-"""Why each group is one: when and where it met in the last week, and its friendship scores."""
+"""Why each group is one: when and where it met in the window, and its friendship scores."""
 
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from typing import Literal
 
 import msgspec
 import numpy as np
@@ -12,95 +13,153 @@ from coterie.durations import DAY, HOUR
 from coterie.groups.records import Group
 from coterie.groups.similarity.friendship import friendship, friendship_scores
 from coterie.localtime import weekday
-from coterie.numerics.arrays import Matrix, matrix, membership, rows_of, run_starts
+from coterie.numerics.arrays import NOISE, Bools, Ints, Matrix, membership, rows_of, run_starts
 from coterie.places.stays import Stays
 from coterie.state.derive import Rules
-from coterie.window.day import WindowDay
 from coterie.window.window import Window
 
-_HOURS_A_WEEK, _PLACES_NAMED = 168, 5
-_CROWDS = pl.Schema({"group": pl.Int32, "time": pl.Int64, "present": pl.Int64, "place": pl.Int32})
+_PLACES_NAMED = 5
 
 
 class Profile(msgspec.Struct, frozen=True):
-    """When and where one group met in the window's last week, and how close its members are."""
+    """When and where one group met over the grouping's whole period, and how close it is."""
 
     hours: list[int]
-    """From Monday 00:00: how many members were with another of the group."""
+    """For each hour from Monday 00:00, the most members who were with another on any one day."""
     places: dict[str, float]
-    """Hours in which most of the group was there."""
+    """For the areas that it uses most, the hours in which two or more members were there."""
     friendship: dict[str, tuple[float, float]]
     """The mean over its pairs, and over all the study's. Meetings are timed to the interval."""
+    totals: list[int] = []
+    """The same as `hours`, but summed over the days."""
+    days: list[int] = []
+    """The days on which the study has data in that hour. `totals` over `days` is the mean."""
+    by: Literal["scans", "places"] = "scans"
+    """Whether "with another" means that one sighted the other, or that they were in one area."""
+    crowds: dict[str, tuple[float, int]] = {}
+    """For each of `places`, the mean and the greatest number of members there in those hours."""
+
+
+@dataclass
+class _Week:
+    """Counts of each group's members by hour of the week, added up a day at a time."""
+
+    most: Ints
+    totals: Ints
+    days: Ints
+
+    @classmethod
+    def of(cls, groups: int) -> "_Week":
+        return cls(*np.zeros((2, groups, 7, 24), np.int64), np.zeros((7, 24), np.int64))
+
+    def add(self, day: int, present: Ints, has_data: Bools) -> None:
+        at = weekday(day)
+        self.most[:, at] = np.maximum(self.most[:, at], present)
+        self.totals[:, at] += present
+        self.days[at] += has_data
 
 
 class Profiler:
     """Makes the profiles of any groups of one window."""
 
     def __init__(self, window: Window) -> None:
-        self._window = window.last_week()
+        self._window, self._by_area = window, window.by_area
         self._piece = Rules.of(window.settings).slot
 
     def profiles(self, groups: list[Group]) -> dict[str, Profile]:
-        window = self._window
-        people = membership(window.numbers([group.members for group in groups]), len(window.names))
-        crowds = [self._crowds(people, stays) for stays in window.stays()]
-        together = pl.concat([_CROWDS.to_frame(), *crowds])
-        places: list[dict[str, float]] = [{} for _ in groups]
-        stays = (
-            together.group_by("group", "place").len().sort("len", "place", descending=[True, False])
-        )
-        for group, place, pieces in stays.iter_rows():
-            if len(places[group]) < _PLACES_NAMED:
-                places[group][window.places[place]] = pieces * self._piece / HOUR
-        if self._friendship:
-            together = pl.concat(self._meetings(people, one) for one in window.days.values())
-        time, hours = together["time"].to_numpy(), np.zeros((len(groups), _HOURS_A_WEEK), np.int64)
-        hour = (time // DAY + weekday(0)) % 7 * 24 + time % DAY // HOUR
-        np.maximum.at(hours, (together["group"].to_numpy(), hour), together["present"].to_numpy())
-        pairs = max(len(window.names) * (len(window.names) - 1), 1)
+        """A group is timed by its scans, unless it was found by its places or has no sightings."""
+        members = self._window.numbers([group.members for group in groups])
+        people = membership(members, len(self._window.names))
+        # Only groups that were found by places can overlap.
+        labels = np.full(people.shape[1], NOISE, np.int32)
+        for at, group in enumerate(groups):
+            if not group.meetings:
+                labels[members[at]] = at
+        by_scans = self._scanned(people, labels)
+        by_places, crowds = self._placed(people)
+        pairs = max(people.shape[1] * (people.shape[1] - 1), 1)
         scores = {
-            name: (friendship_scores(measure, people), float(measure.sum()) / pairs)
+            name: (friendship_scores(measure, people), round(float(measure.sum()) / pairs, 5))
             for name, measure in self._friendship.items()
         }
-        return {
-            group.id: Profile(
-                hours[at].tolist(),
-                places[at],
-                {
-                    name: (round(float(own[at]), 5), round(usual, 5))
-                    for name, (own, usual) in scores.items()
-                },
-            )
-            for at, group in enumerate(groups)
-        }
 
-    def _crowds(self, people: Matrix, stays: Stays) -> pl.DataFrame:
-        """The pieces of a day at whose end most of a group was at one place."""
-        there, pieces = stays.where(stays.closes), DAY // self._piece
-        cells = there.place * pieces + there.time // self._piece
-        shape = (people.shape[1], len(self._window.places) * pieces)
-        present = people @ matrix(there.user, cells, np.int32(1), shape)
-        group = rows_of(present)
-        most = 2 * present.data > np.diff(people.indptr)[group]
-        place, piece = np.divmod(present.indices[most], pieces)
-        time = np.int64(stays.day * DAY) + piece * self._piece
-        return pl.DataFrame([group[most], time, present.data[most], place], _CROWDS, orient="col")
-
-    def _meetings(self, people: Matrix, one: WindowDay) -> pl.DataFrame:
-        """How many of a group saw another of it, in each interval of a day."""
-        cells, users, length = one.encounters(), people.shape[1], self._window.settings.interval
-        found, groups_of_user = [_CROWDS.to_frame().drop("place")], people.T.tocsr()
-        for first, stop in pairwise([*run_starts(cells.interval).tolist(), len(cells)]):
-            seen = matrix(cells.user[first:stop], cells.peer[first:stop], 1, (users, users))
-            inside = sparse.csr_array((seen @ groups_of_user).multiply(groups_of_user))
-            present = np.bincount(inside.indices)
-            group, time = (
-                np.flatnonzero(present),
-                one.day.number * DAY + int(cells.interval[first]) * length,
+        def profile(at: int) -> Profile:
+            week = by_scans if by_scans.most[at].any() or not by_places.days.any() else by_places
+            return Profile(
+                week.most[at].ravel().tolist(),
+                {place: hours for place, hours, _, _ in crowds[at]},
+                {name: (round(float(own[at]), 5), usual) for name, (own, usual) in scores.items()},
+                week.totals[at].ravel().tolist(),
+                week.days.ravel().tolist(),
+                "scans" if week is by_scans else "places",
+                {place: (mean, most) for place, _, mean, most in crowds[at]},
             )
-            columns = [group, np.full(len(group), time), present[group]]
-            found.append(pl.DataFrame(columns, found[0].schema, orient="col"))
-        return pl.concat(found)
+
+        return {group.id: profile(at) for at, group in enumerate(groups)}
+
+    def _scanned(self, people: Matrix, labels: Ints) -> _Week:
+        """In each hour, the members who sighted another of their group, or were sighted by one."""
+        week, length = _Week.of(people.shape[0]), self._window.settings.interval
+        starts, hours = np.arange(0, DAY, length)[:, None], np.arange(0, DAY, HOUR)
+        overlaps = ((starts < hours + HOUR) & (hours < starts + length)).astype(np.float32)
+        for number, one in self._window.days.items() if (labels != NOISE).any() else ():
+            cells, met = one.encounters(), np.zeros((len(labels), len(starts)), np.float32)
+            own = labels[cells.user]
+            inside = (own == labels[cells.peer]) & (own != NOISE)
+            met[cells.user[inside], cells.interval[inside]] = 1
+            met[cells.peer[inside], cells.interval[inside]] = 1
+            scans = np.bincount(one.day.counts.interval, minlength=len(starts))
+            week.add(number, people @ (met @ overlaps > 0).astype(np.int64), scans @ overlaps > 0)
+        return week
+
+    def _placed(self, people: Matrix) -> tuple[_Week, list[list[tuple[str, float, float, int]]]]:
+        """In each hour, the most members who shared an area with another at one moment.
+
+        Also each group's areas: their names, hours, and mean and greatest numbers of members.
+        """
+        groups, pieces, places = people.shape[0], DAY // self._piece, self._by_area.places
+        week, parts = _Week.of(groups), []
+        first_pieces = np.arange(0, DAY, HOUR) // self._piece
+        for stays in self._by_area.stays():
+            group, place, piece, present = self._crowds(people, stays.where(stays.closes))
+            at_once = np.bincount(group * pieces + piece, present, groups * pieces)
+            most = np.maximum.reduceat(at_once.reshape(groups, pieces), first_pieces, axis=1)
+            has_data = np.bincount(stays.time // HOUR, minlength=24) > 0
+            week.add(stays.day, most.astype(np.int64), has_data)
+            if len(starts := run_starts(group, place)):
+                columns = {
+                    "group": group[starts],
+                    "place": place[starts],
+                    "pieces": np.diff(starts, append=len(group)),
+                    "members": np.add.reduceat(present, starts, dtype=np.int64),
+                    "most": np.maximum.reduceat(present, starts),
+                }
+                parts.append(pl.DataFrame(columns))
+        crowds: list[list[tuple[str, float, float, int]]] = [[] for _ in range(groups)]
+        if parts:
+            sums = pl.concat(parts).group_by("group", "place")
+            table = sums.agg(pl.sum("pieces", "members"), pl.max("most"))
+            ranked = table.sort("members", "place", descending=[True, False])
+            for at, where, count, total, peak in (
+                ranked.group_by("group").head(_PLACES_NAMED).rows()
+            ):
+                hours = count * self._piece / HOUR
+                crowds[at].append((places[where], hours, round(total / count, 1), peak))
+        return week, crowds
+
+    def _crowds(self, people: Matrix, stays: Stays) -> tuple[Ints, Ints, Ints, Ints]:
+        """Each group, area and piece of a day with two or more members, and how many there were."""
+        pieces, starts = DAY // self._piece, run_starts(stays.user)
+        cells = stays.place.astype(np.int64) * pieces + stays.time // self._piece
+        # A user's pieces lie together, so they are the rows of a matrix as they are.
+        whereabouts: Matrix = sparse.csr_array(
+            (np.ones(len(cells), np.int32), cells, np.append(starts, len(cells))),
+            (len(starts), len(self._by_area.places) * pieces),
+        )
+        present = sparse.csr_array(people[:, stays.user[starts]] @ whereabouts)
+        several = present.data > 1
+        place, piece = np.divmod(present.indices[several].astype(np.int64), pieces)
+        return rows_of(present)[several], place, piece, present.data[several]
 
     @cached_property
     def _friendship(self) -> dict[str, Matrix]:
@@ -116,4 +175,4 @@ class Profiler:
             for number, one in window.days.items()
             if len(cells := one.encounters())
         ]
-        return friendship(pl.concat(days), window.active, length) if days else {}
+        return friendship(pl.concat(days, rechunk=False), window.active, length) if days else {}

@@ -11,6 +11,7 @@ from coterie.groups.records import Change, Gathering, Gatherings, Group, Groupin
 from coterie.live.queries import Present
 from coterie.live.records import Lane
 from coterie.settings import Method
+from coterie.views.alluvium import Alluvium, alluvium, spread
 from coterie.views.pictures import Picture
 from coterie.views.profiles import Profile
 from coterie_dashboard.parameters import (
@@ -22,8 +23,14 @@ from coterie_dashboard.parameters import (
     PastDay,
     StudyResults,
 )
+from coterie_dashboard.past_views import PastViews
 from coterie_dashboard.refusals import StatusError
 from coterie_dashboard.routing import get
+from coterie_dashboard.rules import READERS
+
+_FirstDay = Annotated[date | None, QueryParameter(name="from", description="The first day.")]
+_LastDay = Annotated[date | None, QueryParameter(description="The last day.")]
+_PAST = PastViews()
 
 
 class GroupPage(Grouping, frozen=True, kw_only=True):
@@ -65,7 +72,7 @@ class NoGatheringsYet(NotYet, frozen=True, kw_only=True):
     gatherings: list[Gathering]
 
 
-@get("/api/groups")
+@get("/api/groups", allow=READERS)
 def get_groups(
     results: StudyResults,
     method: KeptMethod,
@@ -86,21 +93,28 @@ def get_groups(
     return NoGroupsYet(study=name, digest=None, total=0, groups=[], noise=[], changes=[])
 
 
-@get("/api/groups/picture")
-def get_picture(results: StudyResults, method: KeptMethod) -> Picture | None:
-    """The present network and similarity matrix, summarised in a large study."""
-    return results.picture(method)
+@get("/api/groups/picture", allow=READERS)
+def get_picture(results: StudyResults, method: KeptMethod, day: PastDay = None) -> Picture | None:
+    """The network and similarity matrix, summarised in a large study.
+
+    A past day's are made from its events when first asked for, which takes as long as reading them.
+    """
+    past = _PAST.of(results, method, day)
+    return past.picture if past else results.picture(method)
 
 
-@get("/api/groups/{id:str}/profile")
-def get_group_profile(results: StudyResults, method: KeptMethod, id: FromPath[str]) -> Profile:
-    """When and where a present group met in the last week, and its friendship scores."""
-    if profile := results.profile(method, id):
+@get("/api/groups/{id:str}/profile", allow=READERS)
+def get_group_profile(
+    results: StudyResults, method: KeptMethod, id: FromPath[str], day: PastDay = None
+) -> Profile:
+    """When and where a group met over its grouping's period, and its friendship scores."""
+    past = _PAST.of(results, method, day)
+    if profile := past.profiles.get(id) if past else results.profile(method, id):
         return profile
-    raise StatusError(404, "There is no such group at present.")
+    raise StatusError(404, f"There is no such group {f'on {day}' if day else 'at present'}.")
 
 
-@get("/api/history")
+@get("/api/history", allow=READERS)
 def get_history(results: StudyResults, method: KeptMethod) -> History:
     """For each day, a digest of its groups, and how many groups and changes it had."""
     history = results.history(method)
@@ -114,19 +128,28 @@ def get_history(results: StudyResults, method: KeptMethod) -> History:
     )
 
 
-@get("/api/changes")
+@get("/api/history/flows", allow=READERS)
+def get_flows(
+    results: StudyResults, method: KeptMethod, from_: _FirstDay = None, to: _LastDay = None
+) -> Alluvium:
+    """The largest groups on up to 12 evenly spaced days, and who went where between them."""
+    days = [day for day in results.history(method).days if (from_ or day) <= day <= (to or day)]
+    return alluvium([one for day in spread(days) if (one := results.grouping(method, day))])
+
+
+@get("/api/changes", allow=READERS)
 def get_changes(
     results: StudyResults,
     method: KeptMethod,
-    from_: Annotated[date | None, QueryParameter(name="from", description="The first day.")] = None,
-    to: Annotated[date | None, QueryParameter(description="The last day.")] = None,
+    from_: _FirstDay = None,
+    to: _LastDay = None,
 ) -> ChangesByDay:
     """Births, deaths, merges, splits, joins and leaves by day, each with who went where."""
     found = results.changes(method, from_, to)
     return ChangesByDay(results.study.name, method, found.digest, found.provisional, found.days)
 
 
-@get("/api/gatherings")
+@get("/api/gatherings", allow=READERS)
 def get_gatherings(
     results: StudyResults, offset: Offset = 0, limit: Limit = EVERYTHING
 ) -> GatheringPage | NoGatheringsYet:
@@ -138,4 +161,12 @@ def get_gatherings(
     return NoGatheringsYet(study=results.study.name, digest=None, total=0, gatherings=[])
 
 
-ROUTES = [get_groups, get_picture, get_group_profile, get_history, get_changes, get_gatherings]
+ROUTES = [
+    get_groups,
+    get_picture,
+    get_group_profile,
+    get_history,
+    get_flows,
+    get_changes,
+    get_gatherings,
+]

@@ -1,0 +1,48 @@
+"""Lets the pages that ask the same question after the same pulse share one answer."""
+
+import asyncio
+
+from litestar.datastructures import Headers
+from litestar.types import ASGIApp, Message, Receive, Scope, Send
+
+_KEPT_SECONDS = 1.5
+# What a page asks again and again while events arrive.
+_SHARED = {
+    f"/api/{path}".encode()
+    for path in ("status", "gatherings", "occupancy", "groups", "health", "coverage", "refusals")
+}
+# The route's rule looks at the first two, so an answer is only for those who send the same.
+_KEY_HEADERS = ("authorization", "host", "coterie-pulse")
+
+
+class SharedAnswers:
+    """Only a GET that has the header `Coterie-Pulse` is shared, and only under one credential.
+
+    The header holds the versions that the page has seen, so no answer is older than they are.
+    """
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+        self._answers: dict[object, asyncio.Task[list[Message]]] = {}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        shareable = scope["raw_path"] in _SHARED and scope.get("method") == "GET"
+        if not (shareable and "coterie-pulse" in (headers := Headers.from_scope(scope))):
+            return await self._app(scope, receive, send)
+        key = scope["raw_path"], scope["query_string"], *map(headers.get, _KEY_HEADERS)
+        if key not in self._answers:
+            self._answers[key] = asyncio.create_task(self._answer(key, scope, receive))
+        for message in await asyncio.shield(self._answers[key]):
+            await send(message)
+
+    async def _answer(self, key: object, scope: Scope, receive: Receive) -> list[Message]:
+        messages: list[Message] = []
+
+        async def keep(message: Message) -> None:
+            messages.append(message)
+
+        try:
+            await self._app(scope, receive, keep)
+        finally:
+            asyncio.get_running_loop().call_later(_KEPT_SECONDS, self._answers.pop, key)
+        return messages
