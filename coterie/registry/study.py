@@ -21,6 +21,8 @@ class Enrolment(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_de
     participant: str
     first_day: date | None = None
     last_day: date | None = None
+    carried: bool = False
+    """It goes where they go, so the places of their other devices are not theirs."""
 
     def order(self) -> tuple[str, date, str, date]:
         return self.device, self.first_day or date.min, self.participant, self.last_day or date.max

@@ -18,6 +18,8 @@ from coterie.state.roster import Roster
 
 # Every zone's offset is a multiple of this, so its grid is the same in local and in Unix time.
 _QUARTER_HOUR = 900
+USUAL_SILENCE = 1800
+"""How long visits take an association with no end to last, unless the study says."""
 
 
 class Rules(msgspec.Struct, frozen=True):
@@ -40,7 +42,7 @@ class Rules(msgspec.Struct, frozen=True):
             settings.timezone,
             settings.interval,
             slot,
-            settings.max_silence,
+            settings.max_silence or USUAL_SILENCE,
             settings.min_rssi,
             roster,
             edition=1,
