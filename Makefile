@@ -13,7 +13,7 @@ stack: .venv/installed servers
 	PYTHONPATH=deploy $(BIN)/python -m coterie_stack $(ARGS)
 
 test: lint servers
-	deploy/install-tools.sh promtool docker-compose chromium kcat
+	deploy/install-tools.sh promtool docker-compose chromium kcat caddy freeradius
 	$(PYTEST) $(ARGS)
 
 quick: .venv/installed-dev

@@ -34,7 +34,7 @@ class SettingKeywords(TypedDict, total=False):
     seed: int
     interval: str | int
     slot: str | int
-    max_silence: str | int
+    max_silence: str | int | None
     min_rssi: int | None
     min_sightings: int | None
     min_associations: int | None
@@ -42,7 +42,8 @@ class SettingKeywords(TypedDict, total=False):
     max_absent_days: int | None
     min_share: float
     pooling: Literal["sessions", "visits", "places"]
-    places: AnyPath | Mapping[str, str] | None
+    places: AnyPath | Mapping[str, str | Mapping[str, str]] | None
+    areas: Literal["auto", "map", "places"]
     activities: str | Mapping[str, Mapping[str, str | float]] | None
     epsilon: float | None
     min_joint_visits: int | None
@@ -73,8 +74,8 @@ _MEANINGS = {
     name: get_args(hint)[-1].description for name, hint in Settings.__annotations__.items()
 } | {
     "users": "Group only these users: their ids, or a file with one a line.",
-    "places": "SocialDBC: each place's activity, or a file of place,activity.",
-    "roster": "Whose each device is: a file of device,participant[,from,to].",
+    "places": "A file of place,area,activity, or each place's activity or {'area': ...}.",
+    "roster": "Whose each device is: a file of device,participant[,from,to,carried].",
     "preset": "'paper' for the values of Nguyen et al.",
     "format": "The files' format, if it is not recognised.",
     "columns": "A table's columns, as 'time,user,peer' or {'time': 'when'}.",

@@ -38,6 +38,13 @@ class Activity(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
             raise ValueError("an activity's slot must divide a day")
 
 
+class Place(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """What the owner's map says of one place."""
+
+    area: Annotated[str, Meta(min_length=1, max_length=256)] | None = None
+    activity: str | None = None
+
+
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """How a study's events are counted and grouped. Durations are in seconds."""
 
@@ -63,8 +70,9 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     interval: Annotated[int, Meta(description="Length of an ETC interval, as 1h.")] = 3600
     slot: Annotated[int, Meta(description="Length of a visit slot, as 30m.")] = 1800
     max_silence: Annotated[
-        int, Meta(ge=1, le=DAY, description="Longest that an association with no end lasts.")
-    ] = 1800
+        Annotated[int, Meta(ge=1, le=DAY)] | None,
+        Meta(description="Longest that an association with no end lasts; learned if unset."),
+    ] = None
     min_rssi: Annotated[
         Annotated[int, Meta(ge=-127, le=-1)] | None,
         Meta(description="Weakest sighting that counts, in dBm."),
@@ -90,8 +98,13 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         Meta(description="SocialDBC: compare users by sessions, all visits, or places alone."),
     ] = "sessions"
     places: Annotated[
-        dict[str, str] | None, Meta(description="SocialDBC: a table of place,activity.")
+        dict[str, str | Place] | None,
+        Meta(description="A table of place and its area, its activity, or both."),
     ] = None
+    areas: Annotated[
+        Literal["auto", "map", "places"],
+        Meta(description="auto: the map, and inferred where it is silent; map; places: none."),
+    ] = "auto"
     activities: Annotated[
         dict[str, Activity] | None,
         Meta(description="SocialDBC: settings by activity, as break:slot=15m,min_stay=5m;lab:..."),
@@ -179,6 +192,7 @@ PRESETS = {
         "hours": "9-18",
         "days_of_week": "mon-fri",
         "max_silence": "12h",
+        "areas": "places",
         "min_sightings": "1000",
         "min_associations": "10000",
         "min_days": "60",

@@ -146,7 +146,7 @@ def settings(*without: str) -> Callable[[F], F]:
         "--roster",
         metavar="FILE",
         callback=_read_list,
-        help="A table of device,participant[,from,to].",
+        help="A table of device,participant[,from,to,carried].",
     )
     return together(*options, roster, preset)
 

@@ -8,9 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from coterie.errors import InputError
-from coterie.figures.style import GREY, NO_GROUP, check_largest, colour_of, shortened
+from coterie.figures.style import GREY, NO_GROUP, colour_of, shortened
 from coterie.groups.records import Grouping
 from coterie.numerics.arrays import Bools, Ints, Matrix
+from coterie.views.flows import check_largest
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,6 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from coterie.errors import InputError
-
 WIDTH = 7.0
 """In inches: a page's two columns."""
 FONT = 8
@@ -71,8 +69,3 @@ def uncrowded(positions: Sequence[float], priorities: Sequence[float], room: flo
         if all(abs(positions[at] - positions[other]) >= room for other in kept):
             kept.append(at)
     return sorted(kept)
-
-
-def check_largest(largest: int | None) -> None:
-    if largest is not None and largest < 1:
-        raise InputError("largest is a number of groups from 1 up, or None for all.")

@@ -16,9 +16,13 @@ def strongest(table: Matrix, count: int) -> list[Ints]:
 
 def strongest_ties(similarity: Matrix, count: int) -> Matrix:
     """Thin a matrix to the pairs in which either user is among the other's `count` strongest."""
-    ranked, values = _highest(similarity, count)
-    filled = ranked >= 0
-    ties = matrix(np.nonzero(filled)[0], ranked[filled], values[filled], similarity.shape)
+    return mutual(*_highest(similarity, count))
+
+
+def mutual(others: Ints, values: Floats) -> Matrix:
+    """The symmetric matrix of each user's chosen `others`, which are padded with -1."""
+    filled = others >= 0
+    ties = matrix(np.nonzero(filled)[0], others[filled], values[filled], (len(others),) * 2)
     return sparse.csr_array(ties.maximum(ties.T))
 
 

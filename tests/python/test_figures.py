@@ -11,7 +11,7 @@ from matplotlib.text import Text
 from scipy.spatial.distance import pdist
 
 import coterie
-from coterie.figures.flows import Flows
+from coterie.views.flows import Flows
 from planted import LEFT, OTHERS, meetings, split
 from samples import MONDAY
 

@@ -16,14 +16,19 @@ from scipy import sparse
 from coterie.numerics.arrays import Encounters, Matrix, matrix, scaled
 
 
-def gram(encounters: Encounters, users: int) -> Matrix:
-    """Dot products of the ETC matrix's rows. That of a window is the sum of its days'."""
+def etc_matrix(encounters: Encounters, users: int) -> Matrix:
+    """Sightings, with a row for each user and a column for each peer and interval that has any."""
     cells = encounters.interval.astype(np.int64) * users + encounters.peer
     met = np.zeros(cells.max(initial=0) + 1, bool)
     met[cells] = True
     numbers = np.cumsum(met, dtype=np.int32)
     counts, shape = encounters.count.astype(np.int64), (users, int(numbers[-1]))
-    etc = matrix(encounters.user, numbers[cells] - 1, counts, shape)
+    return matrix(encounters.user, numbers[cells] - 1, counts, shape)
+
+
+def gram(encounters: Encounters, users: int) -> Matrix:
+    """Dot products of the ETC matrix's rows. That of a window is the sum of its days'."""
+    etc = etc_matrix(encounters, users)
     # It is symmetric, and transposing is the quickest way to put each row in order.
     return sparse.csr_array((etc @ etc.T).T)
 
