@@ -1,8 +1,10 @@
+import numpy as np
 import polars as pl
 
 import measures as m
 from coterie.durations import DAY
-from coterie.groups.similarity.etcs import gram
+from coterie.groups.similarity.etcs import etcs, gram
+from coterie.groups.similarity.strongest_etcs import strongest_etcs
 from samples import simulated
 
 
@@ -17,3 +19,11 @@ def test_rolled_sums_equal_new_ones_as_users_come_and_go():
         new = m.dataset_of(records, window=6).window_ending_on(last)
         assert (rolled.persistence() != new.persistence()).nnz == 0
         assert (rolled.pairs(gram) != new.pairs(gram)).nnz == 0
+        whole, thinned = etcs(new.pairs(gram)).toarray(), strongest_etcs(rolled, 3).toarray()
+        third = np.sort(whole)[:, -3]
+        stronger = whole > np.minimum.outer(third, third) + 1e-12
+        weaker = whole < np.minimum.outer(third, third) - 1e-12
+        assert stronger.any()
+        assert np.allclose(thinned[stronger], whole[stronger])
+        assert weaker.any()
+        assert not thinned[weaker].any()
