@@ -28,7 +28,8 @@ class SharedAnswers:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         shareable = scope["raw_path"] in _SHARED and scope.get("method") == "GET"
         if not (shareable and "coterie-pulse" in (headers := Headers.from_scope(scope))):
-            return await self._app(scope, receive, send)
+            await self._app(scope, receive, send)
+            return
         key = scope["raw_path"], scope["query_string"], *map(headers.get, _KEY_HEADERS)
         if key not in self._answers:
             self._answers[key] = asyncio.create_task(self._answer(key, scope, receive))
