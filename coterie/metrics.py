@@ -122,6 +122,24 @@ class StudyGauges:
         self.records = _gauge("records", "Those received, by outcome.", "study", "outcome")
         self.rejected = _gauge("records_rejected", "Those rejected, by reason.", "study", "reason")
         self.users = _gauge("users", "Users who have reported.", "study")
+        self.refused = _gauge(
+            "requests_refused", "Posts that were refused whole, by reason.", "study", "reason"
+        )
+        self.live = _gauge("study_live", "Whether silence is judged by the wall clock.", "study")
+        self.reporting = _gauge(
+            "users_reporting",
+            "Users who are heard, silent, never_heard or ended in each stream.",
+            *("study", "stream", "state"),
+        )
+        self.never_heard = _gauge("users_never_heard", "Users heard in no stream.", "study")
+        self.last_heard = _gauge(
+            "last_heard_timestamp_seconds",
+            "The start of the hour in which anyone was last heard in a stream.",
+            *("study", "stream"),
+        )
+        self.off_roster = _gauge(
+            "off_roster_senders", "Ids that have sent events and are not on the roster.", "study"
+        )
         self.clock = _gauge("clock_timestamp_seconds", "The study's clock.", "study")
         self.stray_clocks = _gauge(
             "stray_clocks", "Users with events on days far from the others'.", "study"

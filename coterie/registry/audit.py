@@ -10,10 +10,14 @@ from typing import Literal
 import msgspec
 from msgspec.structs import replace
 
+from coterie.registry.nameless import differences
 from coterie.registry.records import Records
+from coterie.registry.study import Study
 from coterie.serialization import deserialize, serialize
 
 Act = Literal["export", "erasure", "roster", "token", "settings", "study"]
+OWNER = "owner"
+"""Also whoever reaches the store or Kafka itself."""
 _SAME_EXPORT = timedelta(hours=1)
 
 
@@ -46,6 +50,22 @@ class AuditLog:
                 if (held.who, held.act, held.what) == (who, act, what):
                     key, entry = own, replace(held, times=held.times + 1)
         self._records.put({key: serialize(entry)})
+
+    def record_change(self, before: Study | None, after: Study) -> None:
+        """The owner's creation of a study, or change of its settings or roster, if there is one."""
+        name = after.name
+        if before is None or before.deleted:
+            before = Study(name)
+            self.record(name, OWNER, "study", "Created the study.")
+        if changed := differences(before.settings, after.settings):
+            self.record(name, OWNER, "settings", f"Set {', '.join(changed)}.")
+        held, rows = set(before.roster), set(after.roster)
+        if held != rows:
+            what = (
+                f"Changed the roster: {len(rows - held):,} rows added, {len(held - rows):,} "
+                f"removed, {len(after.participants):,} participants now."
+            )
+            self.record(name, OWNER, "roster", what)
 
     def entries(self, study: str) -> list[AuditEntry]:
         """The latest first."""

@@ -9,9 +9,10 @@ import msgspec
 from coterie import limits
 from coterie.errors import InputError, StudyConflictError, UnknownStudyError
 from coterie.ids import Secret
-from coterie.registry.audit import AuditLog
+from coterie.registry.audit import OWNER, AuditLog
 from coterie.registry.bookmarks import Bookmarks
 from coterie.registry.changing import Effect, changed, check_retention, effect
+from coterie.registry.group_names import GroupNames
 from coterie.registry.records import Records
 from coterie.registry.revisions import Revisions
 from coterie.registry.sharding import settled_shards
@@ -36,6 +37,7 @@ class Studies:
         self._revisions = Revisions(records, secret, self.shards)
         self.tokens, self.bookmarks = Tokens(records, self.find), Bookmarks(records)
         self.audit = AuditLog(records)
+        self.group_names = GroupNames(records, secret)
         if _FINGERPRINT not in records.read(fresh=True):
             records.put({_FINGERPRINT: serialize(secret.fingerprint)})
         if deserialize(records.read(fresh=True)[_FINGERPRINT], str) != secret.fingerprint:
@@ -70,10 +72,10 @@ class Studies:
                 )
             return self._new(name, held, changes)
 
-        return self._revisions.update(name, created)
+        return self._recorded(name, created)
 
     def change(self, name: str, changes: Mapping[str, Any]) -> Study:
-        return self.update(name, lambda study: self._changed(study, changes))
+        return self._recorded(name, lambda held: self._changed(_existing(name, held), changes))
 
     def preview(
         self, name: str, changes: Mapping[str, Any], reporters: Collection[str] | None = None
@@ -94,22 +96,20 @@ class Studies:
                 _expect_alike(self._changed(held, {}), wanted)
             return wanted
 
-        return self._revisions.update(name, ensured)
+        return self._recorded(name, ensured)
 
     def update(self, name: str, change: Callable[[Study], Study]) -> Study:
-        """Store what `change` makes of the study. It is called again if another writer wins."""
+        """Store what `change` makes of the study. It is called again if another writer wins.
 
-        def of_existing(held: Study | None) -> Study:
-            if not held or held.deleted:
-                raise UnknownStudyError(name)
-            return change(held)
-
-        return self._revisions.update(name, of_existing)
+        Unlike the verbs above, this leaves the audit log to its caller.
+        """
+        return self._revisions.update(name, lambda held: change(_existing(name, held)))
 
     def delete(self, name: str) -> Study:
         """Remove a study, and leave its data for `follow_erasures`. `default` is only emptied."""
         self.tokens.revoke_all(self.get(name))
         self.bookmarks.remove_all(name)
+        self.group_names.remove_all(name)
         emptied = self.update(
             name,
             lambda study: Study(
@@ -118,12 +118,24 @@ class Studies:
         )
         # Again, for any that was made meanwhile.
         self.tokens.revoke_all(emptied)
+        self.audit.record(name, OWNER, "erasure", "Deleted the study, with its events and tokens.")
         return emptied
 
     def keep_from(self, study: Study, time: int) -> None:
         """From now on, earlier events are refused where they enter."""
         if time > self.ever()[study.name].kept_from:
             self._revisions.keep_from(study, time)
+
+    def _recorded(self, name: str, change: Callable[[Study | None], Study]) -> Study:
+        tries: list[tuple[Study | None, Study]] = []
+
+        def noting(held: Study | None) -> Study:
+            tries.append((held, change(held)))
+            return tries[-1][1]
+
+        study = self._revisions.update(name, noting)
+        self.audit.record_change(*tries[-1])
+        return study
 
     def _new(self, name: str, former: Study | None, changes: Mapping[str, Any]) -> Study:
         if not _NAME.fullmatch(name):
@@ -139,6 +151,12 @@ class Studies:
         study = changed(study, changes, self.secret)
         check_retention(study.settings)
         return study
+
+
+def _existing(name: str, held: Study | None) -> Study:
+    if not held or held.deleted:
+        raise UnknownStudyError(name)
+    return held
 
 
 def _expect_alike(study: Study, wanted: Study) -> None:

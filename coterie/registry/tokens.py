@@ -39,6 +39,7 @@ class Tokens:
 
     def __init__(self, records: Records, find_study: Callable[[str], Study | None]) -> None:
         self._records, self._find_study = records, find_study
+        self._decoded: tuple[object, dict[bytes, Grant]] = None, {}
 
     def create(self, study: Study, user: str) -> dict[str, str]:
         """A device's token. It is shown this once, and its id is for revoking it."""
@@ -143,9 +144,13 @@ class Tokens:
     def _grants(
         self, study: Study, kinds: tuple[str, ...] = (_KEY,), *, fresh: bool = True
     ) -> dict[str, Grant]:
-        records = self._records.read(fresh=fresh).items()
-        grants = {key: deserialize(value, Grant) for key, value in records if key.startswith(kinds)}
-        return {key: grant for key, grant in grants.items() if grant.study == study.name}
+        records, (seen, known) = self._records.read(fresh=fresh), self._decoded
+        if seen is not records:
+            own = (value for key, value in records.items() if key.startswith((_KEY, _REVOKED)))
+            known = {value: known.get(value) or deserialize(value, Grant) for value in own}
+            self._decoded = records, known
+        grants = ((key, known[value]) for key, value in records.items() if key.startswith(kinds))
+        return {key: grant for key, grant in grants if grant.study == study.name}
 
 
 def role_of(token: str) -> Role | None:

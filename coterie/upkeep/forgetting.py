@@ -7,6 +7,7 @@ import msgspec
 
 from coterie.errors import InputError
 from coterie.ids import key_of
+from coterie.registry.audit import OWNER
 from coterie.registry.barring import barring, reassigned_devices
 from coterie.registry.marks import remembered
 from coterie.registry.studies import Studies
@@ -56,6 +57,9 @@ def forget(
         _expect_known(person, _known_ids(state, studies))
     study = studies.update(name, lambda held: barring(held, person))
     tokens = studies.tokens.revoke_barred(study)
+    studies.group_names.forget(name, person)
+    erased = f"{sightings:,} sightings, {associations:,} associations and {tokens:,} tokens"
+    studies.audit.record(name, OWNER, "erasure", f"Forgot one person, with {erased}.")
     rows = (*before.former_roster, *before.roster)
     devices = {row.device for row in rows if row.participant == person} - {person}
     barred = {one.key for one in study.erasures if one.owner == key_of(person)}

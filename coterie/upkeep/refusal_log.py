@@ -11,14 +11,14 @@ from functools import partial
 
 import msgspec
 
+from coterie.addresses import masked
 from coterie.errors import CoterieError
-from coterie.events.reasons import REASONS
 from coterie.registry.studies import Studies
 from coterie.registry.study import DEFAULT_STUDY, Study
 from coterie.serialization import deserialize, serialize
 from coterie.store import Store, Transaction, transact
 
-OWNER, PUBLIC_TOPIC, UNKNOWN = "owner", "public topic", "unknown"
+TOKENLESS = OWNER, PUBLIC_TOPIC, REPLAY, UNKNOWN = "owner", "public topic", "replay", "unknown"
 """The senders that have no token's id."""
 MOST_ROWS = 2_000
 _SPACE, _LONGEST_SENTENCE, _DELAY_SECONDS = "refusals", 300, 1.0
@@ -30,7 +30,7 @@ class Refused(msgspec.Struct, frozen=True):
     sender: str
     reason: str
     sentence: str
-    """What the sender was last told."""
+    """What the sender was last told, unless the reason says it all."""
     count: int
     first: int
     last: int
@@ -63,10 +63,10 @@ class RefusalLog:
     ) -> None:
         """Never waits for the store. What names no known study goes to the usual one.
 
-        `reason` is one of REASONS, and counts events. With a `sentence` it is any other short
-        code, and counts requests. A sentence must repeat nothing of what was sent.
+        A `reason` that is one of REASONS counts events. Any other short code counts requests, and
+        comes with a `sentence`, which must repeat nothing of what was sent.
         """
-        now, said = int(time.time()), (sentence or REASONS[reason])[:_LONGEST_SENTENCE]
+        now, said = int(time.time()), masked(sentence)[:_LONGEST_SENTENCE]
         self._keep(study or self._usual_study, [Refused(sender, reason, said, count, now, now)])
 
     def flush(self) -> None:

@@ -9,7 +9,7 @@ from coterie.registry.tokens import Grant, Tokens, id_of, role_of
 from coterie_dashboard.gathering import Gatherer
 from coterie_dashboard.guard import expect_owner, offered
 from coterie_dashboard.refusals import StatusError
-from coterie_dashboard.rules import OPEN, OWNER, SENDING_ROLES, Caller, Connection, Rule
+from coterie_dashboard.rules import NOBODY, OPEN, OWNER, SENDING_ROLES, Caller, Connection, Rule
 
 _OWNER = Caller("owner")
 _LIMITS = {
@@ -41,15 +41,18 @@ class Access:
             expect_owner(request.scope, request.headers)
             request.scope["user"] = _OWNER
 
+    async def identify(self, token: str) -> Caller:
+        """The holder of a token, which may have been revoked, or NOBODY."""
+        if not (one := await self._grant(token)):
+            return NOBODY
+        return Caller(one.role, one.study, one.user, id_of(token), one.label, token, one.revoked)
+
     async def _admit(self, request: Connection, token: str, rule: Rule) -> None:
-        if not (grant := await self._grant(token)):
+        if (caller := await self.identify(token)) == NOBODY:
             raise StatusError(401, "This token is unknown or revoked.", reason="unknown_token")
-        caller = Caller(
-            grant.role, grant.study, grant.user, id_of(token), grant.label, token, grant.revoked
-        )
         # Before any refusal, which is then filed under this study and sender.
         request.scope["user"] = caller
-        if grant.revoked and not rule.takes_revoked:
+        if caller.revoked and not rule.takes_revoked:
             raise StatusError(401, "This token has been revoked.", reason="revoked_token")
         if caller.role not in rule.roles:
             raise StatusError(403, _LIMITS[caller.role])

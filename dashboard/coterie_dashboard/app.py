@@ -10,7 +10,13 @@ from coterie.metrics import ApiMetrics, StudyCollector
 from coterie_dashboard import (
     caller_routes,
     export_routes,
+    file_routes,
     group_routes,
+    health_routes,
+    name_routes,
+    pulse_routes,
+    refusal_routes,
+    size_routes,
     status_routes,
     study_routes,
     user_routes,
@@ -23,8 +29,10 @@ from coterie_dashboard.page_routes import page_routes
 from coterie_dashboard.parameters import dependencies
 from coterie_dashboard.posting import Poster
 from coterie_dashboard.probes import probe_routes
+from coterie_dashboard.refusal_noting import note_refusal
 from coterie_dashboard.routing import application
 from coterie_dashboard.rules import DEVICES
+from coterie_dashboard.sharing import SharedAnswers
 from coterie_dashboard.study_metrics import fill_gauges
 
 
@@ -38,6 +46,12 @@ def create_app(backend: Backend, registry: CollectorRegistry) -> ASGIApp:
         *export_routes.ROUTES,
         *study_routes.ROUTES,
         *caller_routes.ROUTES,
+        *health_routes.ROUTES,
+        *refusal_routes.ROUTES,
+        *size_routes.ROUTES,
+        *pulse_routes.ROUTES,
+        *name_routes.ROUTES,
+        *file_routes.ROUTES,
     ]
     api[0].opt.setdefault("allow", DEVICES)
     provided = dependencies(backend)
@@ -46,7 +60,9 @@ def create_app(backend: Backend, registry: CollectorRegistry) -> ASGIApp:
         *probe_routes(registry, partial(_healthy, backend)),
         *page_routes(),
     ]
-    return application([*api, *others], provided, Access(backend.studies.tokens))
+    access = Access(backend.studies.tokens)
+    noting = partial(note_refusal, backend, access)
+    return SharedAnswers(application([*api, *others], provided, access, [noting]))
 
 
 def _healthy(backend: Backend) -> bool:

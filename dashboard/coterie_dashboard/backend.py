@@ -13,6 +13,7 @@ from coterie.results.queries import Results
 from coterie.state.status import StatusReader
 from coterie.store import Store
 from coterie.upkeep.refusal_log import RefusalLog
+from coterie.upkeep.watching import HealthReader
 from coterie_dashboard.rules import Caller
 
 
@@ -34,6 +35,16 @@ class Backend:
     @cached_property
     def refusals(self) -> RefusalLog:
         return RefusalLog(self.store, self.studies, self.usual_study)
+
+    @cached_property
+    def health(self) -> HealthReader:
+        return HealthReader(self.store, self.studies.tokens)
+
+    def shown(self, caller: Caller, digest: str) -> str:
+        """A digest as this caller may see it. A plain one lets a guess at its rows be checked."""
+        if caller.sees_individuals:
+            return digest
+        return self.studies.secret.keyed(f"digest/{digest}")[:16].hex()
 
     def record(self, caller: Caller, study: str, act: Act, what: str) -> None:
         """Add to the study's audit log. `what` is a sentence with no participant's id. Blocks."""

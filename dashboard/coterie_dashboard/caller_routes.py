@@ -9,7 +9,7 @@ from coterie.errors import UnknownStudyError
 from coterie.registry.audit import AuditEntry
 from coterie_dashboard.parameters import Limit, Offset, TheBackend, TheCaller
 from coterie_dashboard.routing import get
-from coterie_dashboard.rules import AGGREGATES, OWNER, SMALLEST_CROWD, CallerRole
+from coterie_dashboard.rules import AGGREGATES, OWNER, CallerRole
 
 Right = Literal["aggregates", "individuals", "export", "manage"]
 _RIGHTS: dict[CallerRole, list[Right]] = {
@@ -38,8 +38,7 @@ def get_me(caller: TheCaller) -> Me:
 
     Counts of fewer people than `smallest_crowd` are withheld from them.
     """
-    crowd = 1 if caller.sees_individuals else SMALLEST_CROWD
-    return Me(caller.role, caller.study, caller.label, _RIGHTS[caller.role], crowd)
+    return Me(caller.role, caller.study, caller.label, _RIGHTS[caller.role], caller.smallest_crowd)
 
 
 @get("/api/studies/{name:str}/audit", allow=OWNER)

@@ -40,6 +40,34 @@ _MEANINGS = {
     500: "The service failed.",
     503: "The store or Kafka does not answer, or a result is not ready. Heed Retry-After.",
 }
+REQUEST_REASONS = {
+    "bad_body": "The body, or a parameter, could not be read.",
+    "no_token": "It came with no token, or with a wrong one.",
+    "unknown_token": "Its token was never made here, or its study was deleted.",
+    "revoked_token": "Its token has been revoked.",
+    "not_allowed": "Its token, or its host, may not use that address.",
+    "no_such_study": "It named a study that does not exist.",
+    "wrong_address": "Nothing takes such a request at that address.",
+    "too_slow": _MEANINGS[408],
+    "too_large": _MEANINGS[413],
+    "bad_encoding": _MEANINGS[415],
+    "over_limit": "The sender was over a limit, and was told to send it again later.",
+    "unavailable": "The store or Kafka was down, and the sender was told to send it again.",
+    "failed": "The service failed; its log says why.",
+}
+"""Why a whole request is refused, by its code in the log of refusals."""
+_REASON_OF = {
+    401: "no_token",
+    403: "not_allowed",
+    404: "wrong_address",
+    405: "wrong_address",
+    408: "too_slow",
+    413: "too_large",
+    415: "bad_encoding",
+    429: "over_limit",
+    500: "failed",
+    503: "unavailable",
+}
 _UNEXPECTED = "The service failed; its log says why. Sending this again is harmless."
 
 
@@ -69,6 +97,20 @@ def declared(*statuses: int, body: Any = Refusal) -> dict[int, ResponseSpec]:
         status: ResponseSpec(body, generate_examples=False, description=_MEANINGS[status])
         for status in statuses
     }
+
+
+def explanation(error: Exception) -> tuple[str, str]:
+    """The reason and the sentence under which a refused request is logged."""
+    if isinstance(error, StatusError):
+        return error.reason or _REASON_OF.get(error.status_code, "bad_body"), error.detail
+    if isinstance(error, InputError):
+        return "no_such_study" if isinstance(error, UnknownStudyError) else "bad_body", str(error)
+    # Others' sentences may hold the path, or where the store is.
+    if isinstance(error, HTTPException):
+        reason = _REASON_OF.get(error.status_code, "bad_body")
+    else:
+        reason = "unavailable" if isinstance(error, UnavailableError) else "failed"
+    return reason, REQUEST_REASONS[reason]
 
 
 def _refusal(status: int, sentence: str, headers: Mapping[str, str] | None) -> Response[Refusal]:

@@ -10,7 +10,14 @@ from urllib.parse import quote, unquote
 import litestar
 from litestar.di import Provide
 from litestar.handlers import HTTPRouteHandler
-from litestar.types import ASGIApp, ControllerRouterHandler, Receive, Scope, Send
+from litestar.types import (
+    AfterExceptionHookHandler,
+    ASGIApp,
+    ControllerRouterHandler,
+    Receive,
+    Scope,
+    Send,
+)
 
 from coterie_dashboard.access import Access
 from coterie_dashboard.bodies import BoundedRequest
@@ -45,6 +52,7 @@ def application(
     handlers: Sequence[ControllerRouterHandler],
     dependencies: Mapping[str, Provide] | None = None,
     access: Access | None = None,
+    after_exception: Sequence[AfterExceptionHookHandler] = (),
 ) -> ASGIApp:
     """The app for these handlers. A path parameter may hold any text, escaped slashes too."""
     app = litestar.Litestar(
@@ -53,6 +61,7 @@ def application(
         dependencies=dependencies,
         exception_handlers=EXCEPTION_HANDLERS,
         guards=[(access or Access()).check],
+        after_exception=after_exception,
         request_class=BoundedRequest,
         request_max_body_size=None,
         middleware=[_unescaping],

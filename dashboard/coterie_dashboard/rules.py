@@ -71,6 +71,11 @@ class Caller:
         return self.role in READERS.roles
 
     @property
+    def smallest_crowd(self) -> int:
+        """Counts of fewer people are withheld from this caller."""
+        return 1 if self.sees_individuals else SMALLEST_CROWD
+
+    @property
     def sender(self) -> str:
         """How the log of refusals names the caller."""
         return self.token_id or (refusal_log.OWNER if self.role == "owner" else refusal_log.UNKNOWN)

@@ -1,24 +1,51 @@
 """Fills the metrics that come from the store."""
 
+import time
+from contextlib import suppress
+from typing import get_args
+
 import msgspec
 
+from coterie.durations import HOUR
 from coterie.errors import UnavailableError
+from coterie.events.reasons import REASONS
 from coterie.metrics import StudyGauges
 from coterie.registry.study import Study
-from coterie.results.queries import Results
+from coterie.results.queries import NotReadyError, Results
+from coterie.upkeep.health import State
 from coterie_dashboard.backend import Backend
+from coterie_dashboard.refusals import REQUEST_REASONS
+
+# A scrape must not wait for the first reading of a large study, which later scrapes go on with.
+_HEALTH_SECONDS = 4
 
 
 def fill_gauges(backend: Backend, gauges: StudyGauges) -> None:
     try:
         for gauge, size in zip((gauges.used, gauges.room), backend.store.usage(), strict=True):
             gauge.add_metric([], size)
-        for study in backend.studies.all(fresh=False):
+        studies = backend.studies.all(fresh=False)
+        for study in studies:
             _fill_study(backend, study, gauges)
+        deadline = time.monotonic() + _HEALTH_SECONDS
+        for study in studies:
+            with suppress(NotReadyError):
+                _fill_health(backend, study, gauges, max(deadline - time.monotonic(), 0.1))
     except UnavailableError:
         gauges.store_up.add_metric([], 0)
     else:
         gauges.store_up.add_metric([], 1)
+
+
+def _fill_health(backend: Backend, study: Study, gauges: StudyGauges, seconds: float) -> None:
+    findings, name = backend.health.findings(study, seconds), study.name
+    gauges.live.add_metric([name], findings.health.live)
+    gauges.off_roster.add_metric([name], findings.off_roster.height)
+    gauges.never_heard.add_metric([name], findings.health.never_heard)
+    for one in findings.health.streams:
+        gauges.last_heard.add_metric([name, one.stream], one.last_heard.timestamp() // HOUR * HOUR)
+        for state in get_args(State):
+            gauges.reporting.add_metric([name, one.stream, state], getattr(one, state))
 
 
 def _fill_study(backend: Backend, study: Study, gauges: StudyGauges) -> None:
@@ -29,6 +56,10 @@ def _fill_study(backend: Backend, study: Study, gauges: StudyGauges) -> None:
         gauges.records.add_metric([name, outcome], count)
     for reason, count in status.rejected.items():
         gauges.rejected.add_metric([name, reason], count)
+    # With zeros, since Prometheus sees no rise in a series that has only just appeared.
+    totals = dict.fromkeys(REQUEST_REASONS, 0) | backend.refusals.of(study).totals
+    for reason in totals.keys() - REASONS.keys():
+        gauges.refused.add_metric([name, reason], totals[reason])
     gauges.users.add_metric([name], status.users)
     if status.clock:
         gauges.clock.add_metric([name], status.clock.timestamp())

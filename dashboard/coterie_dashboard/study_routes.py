@@ -7,6 +7,7 @@ from litestar.params import FromPath, JSONBody
 
 from coterie.errors import InputError, UnavailableError
 from coterie.registry.changing import Effect
+from coterie.registry.nameless import nameless
 from coterie.registry.tokens import Role
 from coterie.settings import Settings
 from coterie.state.stored import StoredState
@@ -16,7 +17,7 @@ from coterie_dashboard.backend import Backend
 from coterie_dashboard.openapi import STUDY_CHANGES, taking
 from coterie_dashboard.parameters import TheBackend, TheCaller
 from coterie_dashboard.routing import delete, get, patch, post, put
-from coterie_dashboard.rules import OWNER, Caller
+from coterie_dashboard.rules import AGGREGATES, OWNER, Caller
 
 Name = FromPath[str]
 Changes = JSONBody[dict[str, Any]]
@@ -73,14 +74,17 @@ class Bookmark(msgspec.Struct, frozen=True):
     reached: Annotated[int, msgspec.Meta(ge=0, lt=2**33)] | None = None
 
 
-@get("/api/studies")
-def list_studies(backend: TheBackend) -> StudyList:
-    """The studies."""
+@get("/api/studies", allow=AGGREGATES)
+def list_studies(backend: TheBackend, caller: TheCaller) -> StudyList:
+    """The studies, or the one that the caller's token is for."""
     try:
         everything = backend.studies.all(fresh=backend.lag() is not None)
     except UnavailableError:
         everything = backend.studies.all(fresh=False)
-    return StudyList([StudySummary(**study.summary()) for study in everything])
+    own = [StudySummary(**one.summary()) for one in everything if caller.study in (None, one.name)]
+    if not caller.sees_individuals:
+        own = [msgspec.structs.replace(one, settings=nameless(one.settings)) for one in own]
+    return StudyList(own)
 
 
 @post(_STUDY, operation_class=_CHANGING, allow=OWNER)
