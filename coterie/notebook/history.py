@@ -54,7 +54,7 @@ class History(Memberships):
         groups' labels, by id. `largest` is the most groups on one day, or None for all.
         """
         from coterie.figures.alluvial import alluvial
-        from coterie.figures.flows import Flows
+        from coterie.views.flows import Flows
 
         if not (every := self.days):
             raise InputError("There are no days to draw.")
