@@ -1,11 +1,13 @@
 """A simulated campus in a SQLite store, and a worker on it."""
 
+import os
 import threading
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from itertools import chain, islice
 from multiprocessing import get_context
+from pathlib import Path
 
 import polars as pl
 
@@ -29,7 +31,18 @@ _RECORDS_A_WRITE = 500_000
 
 
 def simulated_hours(users):
-    return Simulator(Campus(users, 35, 8, stable=True)).hours()
+    """Simulating costs more than ingest, so hours are kept in BENCH_CACHE if that names a folder."""
+    hours = Simulator(Campus(users, 35, 8, stable=True)).hours()
+    if not (cache := os.environ.get("BENCH_CACHE")):
+        yield from hours
+        return
+    kept = 0
+    while (file := Path(cache, f"{users}-users-hour-{kept}.parquet")).exists():
+        yield pl.read_parquet(file)
+        kept += 1
+    for hour, records in enumerate(islice(hours, kept, None), kept):
+        records.write_parquet(Path(cache, f"{users}-users-hour-{hour}.parquet"))
+        yield records
 
 
 def until_monday_morning(weeks):

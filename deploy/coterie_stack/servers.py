@@ -50,6 +50,8 @@ def kafka_server(
     properties = folder / "kafka.properties"
     properties.write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
     java = ["java", "-Xmx1g", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"]
+    # Beside the services on a few cores, the optimising compiler takes more time than it saves.
+    java += ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
     java += ["-cp", os.pathsep.join([f"{TOOLS}/kafka/*", str(folder / "plugins")])]
     if not (folder / "kafka" / "meta.properties").exists():
         cluster = cluster_id or _new_cluster_id()
