@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any
 import click
 import msgspec
 
+from coterie.errors import UnavailableError
 from coterie.settings import Settings
 from coterie_cli import options
 from coterie_cli.deployment import cluster_at
 from coterie_cli.printing import print_fields, print_json
 from coterie_cli.progress import working
+from coterie_cli.watching import health_sentences
 
 if TYPE_CHECKING:
     from coterie.registry.changing import Effect
@@ -34,14 +36,15 @@ _name = click.argument("name")
 @click.command()
 @options.together(options.service, options.as_json)
 def status(url: str, study: str | None, token: str | None, as_json: bool) -> None:
-    """Show a study's clock, digest and the account of its records."""
+    """Show a study's clock, digest, the account of its records, and its health."""
     from coterie_transport.client import Client
 
     with closing(Client(url, token)) as client:
         answer = client.status(study)
-    if as_json:
-        print_json(answer)
-        return
+        if as_json:
+            print_json(answer)
+            return
+        findings = list(_findings(client, answer["study"]))
     reasons = {
         f"  {reason}": count for reason, count in (answer["ignored"] | answer["rejected"]).items()
     }
@@ -52,6 +55,21 @@ def status(url: str, study: str | None, token: str | None, as_json: bool) -> Non
 
         for stray in msgspec.convert(answer["stray_clocks"], list[StrayClock]):
             click.echo(f"{stray} {REMEDY}")
+    click.echo("\n".join(findings))
+
+
+def _findings(client: "Client", study: str) -> Iterator[str]:
+    asked = {"study": study, "limit": "0"}
+    try:
+        health = client.get("health", asked)
+    except UnavailableError:
+        yield "Who is silent is not known yet. Ask `coterie health` shortly."
+    else:
+        yield from health_sentences(health)
+        if health["silent"] or health["never_heard"] or health["off_roster_total"]:
+            yield "`coterie health` names them."
+    if client.get("refusals", asked)["reasons"]:
+        yield "Some of what was sent was refused. `coterie refusals` says why, and from whom."
 
 
 @click.group()

@@ -1,4 +1,4 @@
-"""Commands about one person: their devices' tokens, and forgetting them."""
+"""Commands about people: their tokens, and forgetting a participant."""
 
 from contextlib import closing
 from typing import Any
@@ -47,14 +47,34 @@ def forget(user: str, in_advance: bool, **service: Any) -> None:
 
 @click.group("token")
 def tokens() -> None:
-    """Manage devices' tokens. Each can only write its own user's events."""
+    """Manage tokens. Each has one role in one study."""
 
 
 @tokens.command()
-@options.together(_user, options.service, options.as_json)
-def create(user: str, as_json: bool, **service: Any) -> None:
-    """Print a new token for a user. It is not shown again."""
-    made = _ask("POST", "tokens", {"user": user}, **service)
+@click.argument("user", required=False)
+@click.option(
+    "--role",
+    type=click.Choice(["device", "gateway", "reader", "aggregate"]),
+    default="device",
+    show_default=True,
+    help="A device posts USER's events, and a gateway those of everyone on the roster. A reader "
+    "reads the study, and an aggregate token only figures that are of no one person.",
+)
+@click.option("--label", default="", help="Who holds a token that is no device's, for the logs.")
+@options.together(options.service, options.as_json)
+def create(user: str | None, role: str, label: str, as_json: bool, **service: Any) -> None:
+    """Print a new token, for USER's device or for another role. It is not shown again."""
+    if role == "device" and (user is None or label):
+        raise click.UsageError("Name the device's USER, or give another --role and a --label.")
+    if role != "device" and user is not None:
+        raise click.UsageError(f"Only a device's token has a USER. Give --label {user!r}.")
+    made = _ask("POST", "tokens", {"user": user, "role": role, "label": label}, **service)
+    if role in ("reader", "aggregate") and not service["token"]:
+        click.echo(
+            "The service has no COTERIE_TOKEN, so whoever reaches it with no token is its owner. "
+            "Set one before you share it.",
+            err=True,
+        )
     if as_json:
         print_json(made)
     else:
@@ -65,12 +85,17 @@ def create(user: str, as_json: bool, **service: Any) -> None:
 @tokens.command("list")
 @options.together(options.service, options.as_json)
 def listing(as_json: bool, **service: Any) -> None:
-    """List the tokens' ids and users."""
+    """List the tokens' ids, and whose each is."""
     answer = _ask("GET", "tokens", {}, **service)
     if as_json:
         print_json(answer)
     else:
-        print_fields(answer["tokens"])
+        print_fields({one["id"]: _holder(one) for one in answer["grants"]})
+
+
+def _holder(token: dict[str, str]) -> str:
+    label = token["label"] and f" ({token['label']})"
+    return token["user"] or token["role"] + label
 
 
 @tokens.command()

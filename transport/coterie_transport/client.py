@@ -65,10 +65,14 @@ class Client:
         )
 
     def download(self, file: str, params: Mapping[str, str], out: IO[bytes]) -> bool:
+        """An export, as `fetch` gives it."""
+        return self.fetch(f"export/{file}", params, out)
+
+    def fetch(self, path: str, params: Mapping[str, str], out: IO[bytes]) -> bool:
         """Waits while the results are not ready, and says whether they are of the latest state."""
         deadline = time.monotonic() + _RESULTS_SECONDS
         while True:
-            with self._response("GET", f"export/{file}", params=params, timeout=None) as response:
+            with self._response("GET", path, params=params, timeout=None) as response:
                 waiting = "coterie-not-ready" in response.headers and time.monotonic() < deadline
                 if response.is_error and not waiting:
                     self._answer(response)
