@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date, datetime
 from functools import cached_property
 from itertools import pairwise
-from typing import Literal, Self
+from typing import Self
 
-import msgspec
 import polars as pl
+from msgspec.structs import replace
 
 from coterie.durations import DAY, HOUR
 from coterie.ids import NOBODY, Secret
@@ -16,56 +15,20 @@ from coterie.localtime import ALWAYS, day_date, instant, local_day, local_second
 from coterie.registry.marks import remembered
 from coterie.registry.study import Study
 from coterie.state.view import StateView
+from coterie.upkeep.health_records import (
+    CoveragePage,
+    State,
+    StreamHealth,
+    StreamState,
+    StudyHealth,
+    UserCoverage,
+    UserHealth,
+)
 from coterie.upkeep.hearing import STREAMS, Hearing, Stream
 
 SILENT_AFTER = DAY
 LIVE_FOR = 30 * DAY
 """A study with no token for a sender is taken for a recording once its events are this old."""
-
-State = Literal["heard", "silent", "never_heard", "ended"]
-"""`ended` is of someone whose last day on the roster has passed."""
-
-
-class StreamState(msgspec.Struct, frozen=True):
-    """How one user stands in one stream."""
-
-    state: State
-    last_heard: datetime | None
-
-
-class UserHealth(msgspec.Struct, frozen=True):
-    """How one user stands in each stream."""
-
-    user: str
-    scans: StreamState
-    associations: StreamState
-
-
-class StreamHealth(msgspec.Struct, frozen=True):
-    """How many users are in each state in one stream."""
-
-    stream: Stream
-    heard: int
-    silent: int
-    never_heard: int
-    ended: int
-    last_heard: datetime
-
-
-class UserCoverage(msgspec.Struct, frozen=True):
-    """For each day, the hours in which a user reported."""
-
-    user: str
-    scans: list[int]
-    associations: list[int]
-
-
-class CoveragePage(msgspec.Struct, frozen=True):
-    """Some users' coverage. `total` counts all that were found."""
-
-    days: list[date]
-    total: int
-    users: list[UserCoverage]
 
 
 @dataclass(frozen=True)
@@ -134,6 +97,33 @@ class Health:
         """How many have been heard in no stream."""
         return self.people.filter(_in_all("never_heard")).height
 
+    def counts(self) -> StudyHealth:
+        """With nothing of any one person, so times are cut to the hour."""
+        streams = [
+            replace(one, last_heard=one.last_heard.replace(minute=0, second=0))
+            for one in self.streams
+        ]
+        return self._with(streams)
+
+    def summary(self, people: pl.DataFrame, page: slice) -> StudyHealth:
+        """With a page of `people`, which are rows of this study's."""
+        return replace(
+            self._with(self.streams), total=people.height, people=_user_rows(people[page])
+        )
+
+    def _with(self, streams: list[StreamHealth]) -> StudyHealth:
+        return StudyHealth(
+            self.study.name,
+            self.live,
+            None if self.judged_at is None else instant(self.judged_at),
+            SILENT_AFTER,
+            max((one.last_heard for one in streams), default=None),
+            self.people.height,
+            len(self.silent),
+            self.never_heard,
+            streams,
+        )
+
     def found(self, search: str, secret: Secret) -> pl.DataFrame:
         """The people whose id holds this text, or who have a device whose id does."""
         if not search.strip():
@@ -198,8 +188,7 @@ class Health:
         return rows.select(pl.col("name").alias("user"), "day", counts)
 
 
-def user_rows(people: pl.DataFrame) -> list[UserHealth]:
-    """Rows of `Health.people` as the API gives them."""
+def _user_rows(people: pl.DataFrame) -> list[UserHealth]:
     return [
         UserHealth(
             row["name"],

@@ -1,27 +1,14 @@
 """Finds those who send events that count in no result, because the roster does not have them."""
 
-from datetime import datetime
 from difflib import get_close_matches
 
-import msgspec
 import polars as pl
 
 from coterie.ids import NOBODY
 from coterie.localtime import instant
 from coterie.registry.marks import remembered
 from coterie.registry.study import Study
-
-
-class OffRoster(msgspec.Struct, frozen=True):
-    """An id that has sent events while it was nobody's. They count once the roster has it."""
-
-    user: str
-    last_heard: datetime
-    days: int
-    """On which it did."""
-    on_other_days: bool
-    """Whether the roster has it, but not for those days."""
-    did_you_mean: str | None
+from coterie.upkeep.health_records import OffRoster
 
 
 def off_roster(study: Study, reports: pl.DataFrame, reporters: pl.DataFrame) -> pl.DataFrame:

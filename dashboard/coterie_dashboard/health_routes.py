@@ -1,21 +1,12 @@
 """A study's health: who is silent, and each user's coverage."""
 
-from datetime import datetime
 from typing import Annotated
 
-import msgspec
 from litestar.params import QueryParameter
 from msgspec.structs import replace
 
-from coterie.localtime import instant
-from coterie.upkeep.health import (
-    SILENT_AFTER,
-    CoveragePage,
-    StreamHealth,
-    UserHealth,
-    user_rows,
-)
-from coterie.upkeep.off_roster import OffRoster, explained
+from coterie.upkeep.health_records import CoveragePage, StudyHealth
+from coterie.upkeep.off_roster import explained
 from coterie_dashboard.parameters import Limit, Offset, StudyResults, TheBackend, TheCaller
 from coterie_dashboard.routing import get
 from coterie_dashboard.rules import AGGREGATES, READERS
@@ -25,22 +16,6 @@ _Search = Annotated[
 ]
 _Days = Annotated[int, QueryParameter(ge=1, le=366, description="How many of the last days.")]
 _MOST_OFF_ROSTER = 100
-
-
-class StudyHealth(msgspec.Struct, frozen=True):
-    study: str
-    live: bool
-    judged_at: datetime | None
-    silent_after: int
-    last_heard: datetime | None
-    users: int
-    silent: int
-    never_heard: int
-    streams: list[StreamHealth]
-    off_roster_total: int
-    total: int = 0
-    people: list[UserHealth] = []
-    off_roster: list[OffRoster] = []
 
 
 @get("/api/health", allow=AGGREGATES)
@@ -58,32 +33,13 @@ def get_study_health(
     time. An aggregate token gets the counts alone.
     """
     findings = backend.health.findings(results.study)
-    health, streams = findings.health, findings.health.streams
+    health, strangers = findings.health, findings.off_roster
     if not caller.sees_individuals:
-        # To the second, it would be when one person last reported.
-        streams = [
-            replace(one, last_heard=one.last_heard.replace(minute=0, second=0)) for one in streams
-        ]
-    counts = StudyHealth(
-        results.study.name,
-        health.live,
-        None if health.judged_at is None else instant(health.judged_at),
-        SILENT_AFTER,
-        max((one.last_heard for one in streams), default=None),
-        health.people.height,
-        len(health.silent),
-        health.never_heard,
-        streams,
-        findings.off_roster.height,
-    )
-    if not caller.sees_individuals:
-        return counts
-    found = health.found(search, backend.studies.secret)
+        return replace(health.counts(), off_roster_total=strangers.height)
     return replace(
-        counts,
-        total=found.height,
-        people=user_rows(found[offset : offset + limit]),
-        off_roster=explained(results.study, findings.off_roster[:_MOST_OFF_ROSTER]),
+        health.summary(health.found(search, backend.studies.secret), slice(offset, offset + limit)),
+        off_roster_total=strangers.height,
+        off_roster=explained(results.study, strangers[:_MOST_OFF_ROSTER]),
     )
 
 

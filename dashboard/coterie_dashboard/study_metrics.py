@@ -6,13 +6,12 @@ from typing import get_args
 
 import msgspec
 
-from coterie.durations import HOUR
 from coterie.errors import UnavailableError
 from coterie.events.reasons import REASONS
 from coterie.metrics import StudyGauges
 from coterie.registry.study import Study
 from coterie.results.queries import NotReadyError, Results
-from coterie.upkeep.health import State
+from coterie.upkeep.health_records import State
 from coterie_dashboard.backend import Backend
 from coterie_dashboard.refusals import REQUEST_REASONS
 
@@ -42,8 +41,8 @@ def _fill_health(backend: Backend, study: Study, gauges: StudyGauges, seconds: f
     gauges.live.add_metric([name], findings.health.live)
     gauges.off_roster.add_metric([name], findings.off_roster.height)
     gauges.never_heard.add_metric([name], findings.health.never_heard)
-    for one in findings.health.streams:
-        gauges.last_heard.add_metric([name, one.stream], one.last_heard.timestamp() // HOUR * HOUR)
+    for one in findings.health.counts().streams:
+        gauges.last_heard.add_metric([name, one.stream], one.last_heard.timestamp())
         for state in get_args(State):
             gauges.reporting.add_metric([name, one.stream, state], getattr(one, state))
 

@@ -31,7 +31,40 @@ groups:
           / sum by (study) (delta(coterie_records_received[15m]) > 0) > 0.05
         for: 15m
         annotations:
-          action: See the reasons with `coterie status`, and mend the producer.
+          action: See the reasons and senders with `coterie refusals`, and mend the producer.
+
+      - alert: CoteriePostsRefused
+        expr: >-
+          delta(coterie_requests_refused{reason!~"over_limit|unavailable"}[1h]) > 0
+          and delta(coterie_requests_refused[1h] offset 1h) > 0
+        annotations:
+          action: A sender keeps being refused, so its data is not arriving. `coterie refusals` names it.
+
+      - alert: CoterieStudySilent
+        expr: >-
+          coterie_users_reporting{state="heard"} == 0
+          and ignoring (state) coterie_users_reporting{state="silent"} > 0
+          and on (study) coterie_study_live == 1
+        for: 15m
+        annotations:
+          action: Nobody has been heard in this stream for a day. Check the proxy, its certificate and the gateway.
+
+      - alert: CoterieUsersSilent
+        expr: >-
+          coterie_users_reporting{state="silent"} > 0
+          and ignoring (state) coterie_users_reporting{state="heard"} > 0
+          and on (study) coterie_study_live == 1
+        for: 1d
+        annotations:
+          action: Some participants are silent in this stream. `coterie health` names them; ask them to check their phones.
+
+      - alert: CoterieOffRoster
+        expr: >-
+          coterie_off_roster_senders > min_over_time(coterie_off_roster_senders[1d])
+          and on (study) coterie_study_live == 1
+        for: 15m
+        annotations:
+          action: A new id sends events and is not on the roster. `coterie health` names it; add it, or mend the sender.
 
       - alert: CoterieStrayClocks
         expr: coterie_stray_clocks > 0

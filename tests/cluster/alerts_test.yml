@@ -67,7 +67,7 @@ tests:
         exp_alerts:
           - exp_labels: { study: s }
             exp_annotations:
-              action: See the reasons with `coterie status`, and mend the producer.
+              action: See the reasons and senders with `coterie refusals`, and mend the producer.
   - interval: 1m
     input_series:
       - series: 'coterie_store_used_bytes'
@@ -118,3 +118,67 @@ tests:
           - exp_labels: { study: s }
             exp_annotations:
               action: Some devices report days far from the others'. `coterie status` names them; set their clocks.
+  - interval: 1m
+    input_series:
+      - series: 'coterie_requests_refused{study="s", reason="revoked_token"}'
+        values: 0x10 1x200 1+1x120
+    alert_rule_test:
+      - { alertname: CoteriePostsRefused, eval_time: 200m }
+      - alertname: CoteriePostsRefused
+        eval_time: 320m
+        exp_alerts:
+          - exp_labels: { study: s, reason: revoked_token }
+            exp_annotations:
+              action: A sender keeps being refused, so its data is not arriving. `coterie refusals` names it.
+  - interval: 1m
+    input_series:
+      - series: 'coterie_users_reporting{study="s", stream="scans", state="heard"}'
+        values: 10x60 0x60
+      - series: 'coterie_users_reporting{study="s", stream="scans", state="silent"}'
+        values: 0x60 10x60
+      - series: 'coterie_study_live{study="s"}'
+        values: 1x120
+      - series: 'coterie_users_reporting{study="old", stream="scans", state="heard"}'
+        values: 0x120
+      - series: 'coterie_users_reporting{study="old", stream="scans", state="silent"}'
+        values: 3x120
+      - series: 'coterie_study_live{study="old"}'
+        values: 0x120
+    alert_rule_test:
+      - { alertname: CoterieStudySilent, eval_time: 50m }
+      - alertname: CoterieStudySilent
+        eval_time: 100m
+        exp_alerts:
+          - exp_labels: { study: s, stream: scans, state: heard }
+            exp_annotations:
+              action: Nobody has been heard in this stream for a day. Check the proxy, its certificate and the gateway.
+  - interval: 4m
+    input_series:
+      - series: 'coterie_users_reporting{study="s", stream="scans", state="heard"}'
+        values: 9x400
+      - series: 'coterie_users_reporting{study="s", stream="scans", state="silent"}'
+        values: 0x10 1x390
+      - series: 'coterie_study_live{study="s"}'
+        values: 1x400
+    alert_rule_test:
+      - { alertname: CoterieUsersSilent, eval_time: 20h }
+      - alertname: CoterieUsersSilent
+        eval_time: 26h
+        exp_alerts:
+          - exp_labels: { study: s, stream: scans, state: silent }
+            exp_annotations:
+              action: Some participants are silent in this stream. `coterie health` names them; ask them to check their phones.
+  - interval: 1m
+    input_series:
+      - series: 'coterie_off_roster_senders{study="s"}'
+        values: 2x60 3x60
+      - series: 'coterie_study_live{study="s"}'
+        values: 1x120
+    alert_rule_test:
+      - { alertname: CoterieOffRoster, eval_time: 50m }
+      - alertname: CoterieOffRoster
+        eval_time: 100m
+        exp_alerts:
+          - exp_labels: { study: s }
+            exp_annotations:
+              action: A new id sends events and is not on the roster. `coterie health` names it; add it, or mend the sender.
