@@ -4,6 +4,7 @@ No entry names a participant or a device, so a withdrawal leaves nothing here to
 """
 
 import secrets
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
@@ -19,6 +20,7 @@ Act = Literal["export", "erasure", "roster", "token", "settings", "study"]
 OWNER = "owner"
 """Also whoever reaches the store or Kafka itself."""
 _SAME_EXPORT = timedelta(hours=1)
+_EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 class AuditEntry(msgspec.Struct, frozen=True):
@@ -69,7 +71,18 @@ class AuditLog:
 
     def entries(self, study: str) -> list[AuditEntry]:
         """The latest first."""
-        return list(self._since(study, datetime.fromtimestamp(0, UTC)).values())[::-1]
+        return list(self._since(study, _EPOCH).values())[::-1]
+
+    def stored(self, study: str) -> dict[str, AuditEntry]:
+        """By the names that `restore` keeps them under."""
+        return {key.rpartition("/")[2]: one for key, one in self._since(study, _EPOCH).items()}
+
+    def restore(self, study: str, stored: Mapping[str, AuditEntry]) -> None:
+        """Add those of a backup that the log does not have."""
+        new = stored.keys() - self.stored(study).keys()
+        self._records.put(
+            {f"audit/{study}/{name}": serialize(stored[name]) for name in sorted(new)}
+        )
 
     def _since(self, study: str, time: datetime) -> dict[str, AuditEntry]:
         records, folder = self._records.read(fresh=False), f"audit/{study}/"

@@ -111,11 +111,22 @@ class Tokens:
         grants = self._grants(study).items()
         return {key.removeprefix(_KEY): one.user for key, one in grants if one.role == "device"}
 
-    def adopt(self, study: str, hashes: Mapping[str, str]) -> None:
-        """A token that another study has stays that study's."""
+    def of_roles(self, study: Study) -> dict[str, Grant]:
+        """The tokens that are no device's, by their hashes, for a backup."""
+        grants = self._grants(study).items()
+        return {key.removeprefix(_KEY): one for key, one in grants if one.role != "device"}
+
+    def adopt(self, study: str, users: Mapping[str, str], others: Mapping[str, Grant] = {}) -> None:
+        """Take a backup's `hashes` and `of_roles`. One that is known here stays as it is."""
         held = self._records.read(fresh=True)
-        grants = {_KEY + hashed: serialize(Grant(study, user)) for hashed, user in hashes.items()}
-        self._records.put({key: grant for key, grant in grants.items() if key not in held})
+        grants = {hashed: Grant(study, user) for hashed, user in users.items()} | dict(others)
+        self._records.put(
+            {
+                _KEY + hashed: serialize(replace(one, study=study))
+                for hashed, one in grants.items()
+                if _KEY + hashed not in held and _REVOKED + hashed not in held
+            }
+        )
 
     def _issue(self, study: Study, grants: Sequence[Grant]) -> list[dict[str, str]]:
         made = {f"coterie-{one.role}-{secrets.token_urlsafe(24)}": one for one in grants}

@@ -1,5 +1,6 @@
 """Each person's coverage, closest ties and last week of places, in tables quick to read."""
 
+from collections.abc import Collection
 from datetime import date, datetime
 
 import msgspec
@@ -65,7 +66,7 @@ class UserRow(msgspec.Struct, frozen=True):
     user: str
     last_seen: datetime | None
     silent: bool
-    """Nothing for a day of the study's clock."""
+    """Nothing for a day, in a stream in which they were heard before."""
     hours: list[int]
 
 
@@ -90,7 +91,7 @@ def coverage(window: Window) -> ReportingHours:
 
 
 def person_table(window: Window) -> PersonTable:
-    weights, week = window.persistence(), window.last_week()
+    weights, week = window.persistence(), window.last_week().by_area
     line = week.timeline(max(week.days, default=0))
     ranked = strongest(weights, _TIES)
     rows = np.repeat(np.arange(len(ranked)), [len(own) for own in ranked])
@@ -104,7 +105,12 @@ def person_table(window: Window) -> PersonTable:
 
 
 def user_page(
-    users: pl.DataFrame, clock: int | None, known: ReportingHours, search: str, page: slice
+    users: pl.DataFrame,
+    clock: int | None,
+    known: ReportingHours,
+    search: str,
+    page: slice,
+    silent: Collection[str] | None = None,
 ) -> UserPage:
     """The silent first, then the least covered. `users` is the state's table of them."""
     hours = np.frombuffer(known.hours, np.uint8).reshape(len(known.names), len(known.days))
@@ -114,6 +120,8 @@ def user_page(
     )
     table = users.join(rows.with_row_index("row"), on="name", how="left").with_columns(
         silent=(pl.col("time") < (clock or 0) - DAY).fill_null(True)
+        if silent is None
+        else pl.col("name").is_in(pl.Series(list(silent), dtype=pl.String).implode())
     )
     found = table.filter(
         pl.col("name").str.to_lowercase().str.contains(search.lower(), literal=True)

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from litestar.types import ASGIApp
+from litestar.types import ASGIApp, ControllerRouterHandler
 from prometheus_client import CollectorRegistry
 
 from coterie.errors import UnavailableError
@@ -38,6 +38,13 @@ from coterie_dashboard.study_metrics import fill_gauges
 
 def create_app(backend: Backend, registry: CollectorRegistry) -> ASGIApp:
     registry.register(StudyCollector(partial(fill_gauges, backend)))
+    access = Access(backend.studies.tokens)
+    noting = partial(note_refusal, backend, access)
+    app = application(routes(backend, registry), dependencies(backend), access, [noting])
+    return SharedAnswers(app)
+
+
+def routes(backend: Backend, registry: CollectorRegistry) -> list[ControllerRouterHandler]:
     api = [
         *event_routes(Poster(backend, ApiMetrics(registry)), backend.usual_study),
         *status_routes.ROUTES,
@@ -54,15 +61,12 @@ def create_app(backend: Backend, registry: CollectorRegistry) -> ASGIApp:
         *file_routes.ROUTES,
     ]
     api[0].opt.setdefault("allow", DEVICES)
-    provided = dependencies(backend)
-    others = [
-        openapi_route(api, provided),
+    return [
+        *api,
+        openapi_route(api, dependencies(backend)),
         *probe_routes(registry, partial(_healthy, backend)),
         *page_routes(),
     ]
-    access = Access(backend.studies.tokens)
-    noting = partial(note_refusal, backend, access)
-    return SharedAnswers(application([*api, *others], provided, access, [noting]))
 
 
 def _healthy(backend: Backend) -> bool:

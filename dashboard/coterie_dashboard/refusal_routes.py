@@ -11,7 +11,7 @@ from coterie.localtime import instant
 from coterie.registry.marks import remembered
 from coterie.registry.study import Study
 from coterie.registry.tokens import Grant
-from coterie.upkeep.refusal_log import TOKENLESS, UNKNOWN, Refused
+from coterie.upkeep.refusal_log import REPLAY, TOKENLESS, UNKNOWN, Refused
 from coterie_dashboard.parameters import Limit, Offset, StudyResults, TheBackend, TheCaller
 from coterie_dashboard.refusals import REQUEST_REASONS
 from coterie_dashboard.routing import get
@@ -58,8 +58,8 @@ def get_refusals(
 ) -> RefusalPage:
     """What was refused: totals by reason, and a row for each sender and reason, the latest first.
 
-    The unit `records` is of a file's rows that were refused as it was read, and have no row here.
-    An aggregate token gets the totals alone.
+    The unit `records` is of a replay's sightings and associations. Those refused as its file was
+    read have no row. An aggregate token gets the totals alone.
     """
     study = results.study
     log, account = backend.refusals.of(study), backend.statuses.status(study).rejected
@@ -80,6 +80,8 @@ def get_refusals(
 
 
 def _unit(reason: str) -> Unit:
+    if reason in ("bad_batch", "wrong_secret"):
+        return "records"
     return "events" if reason in REASONS else "requests"
 
 
@@ -98,7 +100,8 @@ def _row(one: Refused, study: Study, grants: Mapping[str, Grant]) -> RefusalRow:
         sender = RefusedSender(one.sender if one.sender in TOKENLESS else UNKNOWN)
     sentence = one.sentence or _meaning(one.reason)
     first, last = instant(one.first), instant(one.last)
-    return RefusalRow(one.reason, _unit(one.reason), one.count, sentence, first, last, sender)
+    unit = "records" if one.sender == REPLAY else _unit(one.reason)
+    return RefusalRow(one.reason, unit, one.count, sentence, first, last, sender)
 
 
 ROUTES = [get_refusals]

@@ -23,6 +23,7 @@ from coterie.ingest.intake import intake
 from coterie.metrics import StreamMetrics
 from coterie.registry.study import Study
 from coterie.state.facts import Facts
+from coterie.upkeep.refusal_log import RefusalLog
 from coterie_stream.dead_letters import DeadLetter, DeadLetters
 from coterie_stream.offsets import LostMessagesError
 from coterie_stream.permissions import permitted
@@ -38,6 +39,7 @@ _NEW_PARTITIONS_SECONDS = 10
 class Drain:
     cluster: Cluster
     dead_letters: DeadLetters
+    refusals: RefusalLog
     metrics: StreamMetrics
     accept_loss: bool
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 from coterie import limits
 from coterie.events.ledger import Ledger
@@ -14,6 +14,7 @@ from coterie.serialization import may_hold_raw_addresses, unpacked_size
 from coterie.state.facts import Facts
 from coterie.state.shard import Shard, shard_space
 from coterie.store import Store, Transaction, transact
+from coterie.upkeep.refusal_log import REPLAY, RefusalLog
 from coterie_stream.dead_letters import DeadLetter, DeadLetters
 from coterie_stream.offsets import RolledBackError, resume_offset, store_offset, stored_offset
 from coterie_transport.cluster import Cluster
@@ -33,6 +34,10 @@ class Folder:
     accept_loss: bool = False
     positions: dict[int, int] = field(default_factory=dict)
     """For each shard, an offset that the store is known to have reached."""
+
+    @cached_property
+    def refusals(self) -> RefusalLog:
+        return RefusalLog(self.store, self.cluster.studies)
 
     def resume(self, available: Mapping[int, range]) -> dict[int, int]:
         """Take over these shards, and say where each goes on from."""
@@ -67,14 +72,17 @@ class Folder:
             for run in _bounded(messages):
                 with self.metrics.fold_seconds.time():
                     work = partial(self._fold_shard, shard, run, studies)
-                    offset, folded = transact(self.store, shard_space(shard), work)
+                    offset, folded, refused = transact(self.store, shard_space(shard), work)
                 if shard in self.positions:
                     self.positions[shard] = offset
                 self.metrics.batches.inc(folded)
+                for study, ledger in refused.items():
+                    for reason, records in ledger.rejected.items():
+                        self.refusals.note(study.name, REPLAY, reason, records)
 
     def _fold_shard(
         self, shard: int, messages: Messages, studies: Mapping[str, Study], transaction: Transaction
-    ) -> tuple[int, int]:
+    ) -> tuple[int, int, dict[Study, Ledger]]:
         first = position = stored_offset(transaction)
         if first is None or position is None:
             raise RolledBackError(shard)
@@ -103,7 +111,7 @@ class Folder:
         self.dead_letters.send(letters)
         if position > first:
             store_offset(transaction, position)
-        return position, position - first
+        return position, position - first, refused
 
 
 def verdict(

@@ -29,8 +29,8 @@ class StreamService:
         accept_loss: bool = False,
     ) -> None:
         letters = DeadLetters(cluster.publisher, metrics)
-        self._drain = Drain(cluster, letters, metrics, accept_loss)
         self._folder = Folder(store, cluster, letters, metrics, accept_loss)
+        self._drain = Drain(cluster, letters, self._folder.refusals, metrics, accept_loss)
         self._metrics = metrics
         self._failures: list[BaseException] = []
         self.healthy = False
@@ -39,6 +39,7 @@ class StreamService:
         """Raises what went wrong. Nothing is lost then: a restart goes on from the store."""
         with tempfile.TemporaryDirectory() as scratch:
             asyncio.run(self._run(stop, Path(scratch)))
+        self._folder.refusals.flush()
         if self._failures:
             raise self._failures[0]
 
