@@ -6,9 +6,14 @@ import polars as pl
 
 import measures as m
 from accuracy_rows.printing import table
+from coterie.durations import DAY
 from coterie.evaluation.agreement import best_match
 from coterie.groups.methods import find_groups
 from coterie_replay.campus import Campus
+
+
+def first_days(records, days):
+    return records.filter(pl.col("time") < (records["time"].min() // DAY + days) * DAY)
 
 
 def socialdbc(data):
@@ -28,6 +33,16 @@ def socialdbc(data):
         row(*case[:4], **case[4])
         for case in (
             ("Simulated, 500 users", towers, m.true_groups(campus), None, {}),
+            *(
+                (
+                    f"The same, first {days} days",
+                    first_days(towers, days),
+                    m.true_groups(campus),
+                    None,
+                    {},
+                )
+                for days in (7, 14)
+            ),
             ("StudentLife, lecture groups", records, small, "lecture", m.NEW_YORK),
             ("StudentLife, all groups", records, small, None, m.NEW_YORK),
             ("The same, with COSC 065", records, courses, None, m.NEW_YORK),

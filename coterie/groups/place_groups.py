@@ -1,25 +1,28 @@
 """SocialDBC on a window: per session with each activity's settings, or pooled."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import Counter
+from itertools import pairwise
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import msgspec
 import numpy as np
 import polars as pl
 
-from coterie.durations import DAY, WEEK
+from coterie.durations import DAY
 from coterie.groups.records import Group, Meetings
+from coterie.groups.socialdbc.attendance import NumberedVisits, attendance
 from coterie.groups.socialdbc.density import Thresholds
 from coterie.groups.socialdbc.pooled import Pool, pooled_groups
-from coterie.groups.socialdbc.recurring import Recurring, merged, recurring_groups
-from coterie.groups.socialdbc.sessions import attendance, session_groups
+from coterie.groups.socialdbc.recurring import recurring_groups
+from coterie.groups.socialdbc.sessions import session_groups
+from coterie.groups.socialdbc.times import usual_times
+from coterie.groups.socialdbc.visits import DayVisits, Slotting
 from coterie.localtime import weekday
-from coterie.numerics.arrays import Ints, matrix
-from coterie.places.activities import infer_activities
-from coterie.places.stays import Stays
-from coterie.setting_texts import WEEKDAYS
+from coterie.numerics.arrays import Ints, Matrix, matrix, rows_of
+from coterie.places.activities import Totals, homes, infer_activities
 from coterie.settings import Settings
+from coterie.window.day import ABSENT, Day
 from coterie.window.window import Window
 
 # An activity that is not here, from a places file, starts from a meeting's.
@@ -31,37 +34,22 @@ USUAL: dict[str, dict[str, Any]] = {
     "residence": {"slot": 7200, "min_stay": 3600, "epsilon": 0.4, "min_joint_visits": 3},
 }
 _POOLED_NAMED = 5
+# What depends on a day alone is kept for as long as any window keeps the day.
+_of_days: WeakKeyDictionary[Day, tuple[Totals, DayVisits]] = WeakKeyDictionary()
 
 
 def place_groups(window: Window) -> list[Group]:
-    """The groups that SocialDBC finds in the window's stays, each with when and where it meets."""
-    if not (stays := list(window.stays())):
+    """The groups that SocialDBC finds in the window's areas, each with when and where it meets."""
+    stated, window = window.settings.places or {}, window.by_area
+    totals, days = _numbered_days(window)
+    if not days:
         return []
-    stated = window.settings.places or {}
-    activity = {
-        place: stated.get(window.places[place], guess)
-        for place, guess in infer_activities(stays).items()
-    }
+    guessed = infer_activities(totals, len(window.names), len(window.places))
+    activity = [stated.get(*own) for own in zip(window.places, guessed, strict=True)]
     if window.settings.pooling != "sessions":
-        return _pooled(window, stays, activity)
-    places = defaultdict(list)
-    for place, name in sorted(activity.items()):
-        places[name].append(place)
-    found = [
-        group for name in sorted(places) for group in _by_session(window, stays, name, places[name])
-    ]
-    slots = {name: activity_settings(window.settings, name)[0] for name in places}
-    return [
-        _group(
-            window,
-            one.members,
-            activity[one.sessions[0][0]],
-            [(place, start, slots[activity[place]]) for place, start in one.sessions],
-            one.full_meetings,
-            one.excess,
-        )
-        for one in merged(found, len(window.names))
-    ]
+        return _pooled(window, activity)
+    residences = np.array([name == "residence" for name in activity])
+    return _by_session(window, days, activity, homes(totals, len(window.names), residences))
 
 
 def activity_settings(settings: Settings, activity: str) -> tuple[int, int, Thresholds]:
@@ -79,22 +67,62 @@ def activity_settings(settings: Settings, activity: str) -> tuple[int, int, Thre
     return values["slot"], min(values["min_stay"], values["slot"] - 1), thresholds
 
 
+def _numbered_days(window: Window) -> tuple[list[Totals], list[NumberedVisits]]:
+    """Of all hours the totals, which tell a home by its nights, and of those that count visits."""
+    number, totals, days = {place: at for at, place in enumerate(window.places)}, [], []
+    for one in window.days.values() if number else ():
+        if one.day not in _of_days:
+            _of_days[one.day] = Totals.of(one.day.stays), DayVisits(one.day.counted_stays())
+        of_day, visits = _of_days[one.day]
+        numbers = np.array([number.get(place, ABSENT) for place in one.day.places.to_list()], int)
+        totals.append(of_day.renumbered(one.numbers, numbers))
+        if (one.numbers.take(visits.user) != ABSENT).any():
+            days.append(NumberedVisits(visits, one.numbers, numbers))
+    return totals, days
+
+
 def _by_session(
-    window: Window, stays: list[Stays], activity: str, places: list[int]
-) -> list[Recurring]:
-    slot, min_stay, thresholds = activity_settings(window.settings, activity)
-    # In a short trace, only some days of the week have come round often enough.
-    days = round(stays[-1].day - stays[0].day + (stays[-1].time.max() - stays[0].time.min()) / DAY)
-    daily = min(7, days - 7 * (thresholds.min_joint_visits - 1))
-    # Without whole weeks, being at home cannot be told from keeping a timetable.
-    if daily < 1 or (activity == "residence" and min(daily, len(window.settings.days_of_week)) < 7):
-        return []
-    users, chosen = len(window.names), np.isin(np.arange(len(window.places)), places)
-    table = attendance(stays, users, chosen, slot, min_stay, thresholds.min_joint_visits)
-    return recurring_groups(table, session_groups(table, thresholds), users, daily)
+    window: Window, days: list[NumberedVisits], activity: list[str], home: Matrix
+) -> list[Group]:
+    settings, (names, kind) = window.settings, np.unique(activity, return_inverse=True)
+    rules = [activity_settings(settings, name) for name in names]
+    slot, min_stay, epsilon, min_joint_visits = (
+        np.array(values)[kind]
+        for values in zip(
+            *((*own, limits.epsilon, limits.min_joint_visits) for *own, limits in rules),
+            strict=True,
+        )
+    )
+    table = attendance(days, Slotting(slot, min_stay), home)
+    least = settings.min_group_size, settings.min_points
+    found = recurring_groups(table, session_groups(table, epsilon, min_joint_visits, *least))
+    group, booking = rows_of(found.timetable), found.timetable.indices
+    place = table.place[booking]
+    times = usual_times(group, found.timetable.data, table.slot[booking] * slot[place], slot[place])
+    places = matrix(group, place, True, (len(times), len(slot)))
+    described = zip(
+        _named(found.members, window.names),
+        table.place[found.booking].tolist(),
+        _named(places, window.places),
+        zip(times, found.all_met.tolist(), found.excess.tolist(), strict=True),
+        strict=True,
+    )
+    return [
+        Group("", members, meetings=Meetings(activity[at], _first(window.places[at], where), *rest))
+        for members, at, where, rest in described
+    ]
 
 
-def _pooled(window: Window, stays: list[Stays], activity: dict[int, str]) -> list[Group]:
+def _named(sets: Matrix, names: list[str]) -> list[list[str]]:
+    own = [names[at] for at in sets.indices.tolist()]
+    return [own[first:stop] for first, stop in pairwise(sets.indptr.tolist())]
+
+
+def _first(main: str, places: list[str]) -> list[str]:
+    return list(dict.fromkeys((main, *places)))
+
+
+def _pooled(window: Window, activity: list[str]) -> list[Group]:
     settings, users = window.settings, len(window.names)
     slots = pl.concat(
         pl.DataFrame(
@@ -105,7 +133,7 @@ def _pooled(window: Window, stays: list[Stays], activity: dict[int, str]) -> lis
                 "amount": one.amount,
             }
         )
-        for one in (day.in_slots(settings.slot) for day in stays)
+        for one in (day.in_slots(settings.slot) for day in window.stays())
     ).with_columns(row=pl.col("slot").rank("dense") - 1)
     visits = slots.filter(pl.col("amount") > settings.min_share * settings.slot)
     columns = (
@@ -130,42 +158,16 @@ def _pooled(window: Window, stays: list[Stays], activity: dict[int, str]) -> lis
     def described(members: Ints) -> Group:
         column, present = np.unique(sets[members].indices, return_counts=True)
         best = column[present == present.max()]
-        sessions = Counter(zip(columns["place"][best], (start[best] % WEEK).tolist(), strict=True))
-        usual = [(*session, settings.slot) for session, _ in sessions.most_common(_POOLED_NAMED)]
+        when = [(weekday(time // DAY), time % DAY) for time in start[best].tolist()]
+        sessions = Counter(zip(columns["place"][best], when, strict=True))
+        places, usual = zip(*(one for one, _ in sessions.most_common(_POOLED_NAMED)), strict=True)
+        on, at = np.array(usual).T
+        [times] = usual_times(np.zeros_like(at), 1 << on, at, np.full_like(at, settings.slot))
         days = len(set(pool.day[column[present == len(members)]]))
-        return _group(window, members, activity[usual[0][0]], usual, days, None)
+        named = list(dict.fromkeys(window.places[place] for place in places))
+        meetings = Meetings(activity[places[0]], named, times, days, None)
+        return Group("", [window.names[user] for user in members], meetings=meetings)
 
     return [
         described(members) for members in pooled_groups(pool, activity_settings(settings, "")[2])
     ]
-
-
-def _group(
-    window: Window,
-    members: Ints,
-    activity: str,
-    sessions: list[tuple[int, int, int]],
-    all_met: int,
-    excess: float | None,
-) -> Group:
-    """Each session is a place, a start within the week and a length."""
-    places = list(dict.fromkeys(window.places[place] for place, _, _ in sessions))
-    times = _usual_times((start, length) for _, start, length in sessions)
-    meetings = Meetings(activity, places, times, all_met, excess)
-    return Group("", [window.names[user] for user in members], meetings=meetings)
-
-
-def _usual_times(sessions: Iterable[tuple[int, int]]) -> list[str]:
-    spans: list[list[int]] = []
-    for day, start, length in sorted(
-        (weekday(at // DAY), at % DAY, length) for at, length in sessions
-    ):
-        if spans and spans[-1][0] == day and spans[-1][2] >= start:
-            spans[-1][2] = max(spans[-1][2], start + length)
-        else:
-            spans.append([day, start, start + length])
-    return [f"{WEEKDAYS[day]} {_hh_mm(start)}-{_hh_mm(end)}" for day, start, end in spans]
-
-
-def _hh_mm(second: int) -> str:
-    return f"{second // 3600:02}:{second // 60 % 60:02}"

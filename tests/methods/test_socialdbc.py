@@ -1,17 +1,24 @@
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coterie.durations import DAY, WEEK
+import coterie
+from coterie.durations import DAY, HOUR, WEEK
+from coterie.groups.socialdbc.attendance import NumberedVisits, attendance
 from coterie.groups.socialdbc.density import Thresholds
 from coterie.groups.socialdbc.pooled import Pool, pooled_groups
 from coterie.groups.socialdbc.recurring import recurring_groups
-from coterie.groups.socialdbc.sessions import attendance, session_groups
+from coterie.groups.socialdbc.sessions import session_groups
+from coterie.groups.socialdbc.visits import DayVisits, Slotting
 from coterie.numerics.arrays import matrix
 from reference import methods as reference
+from reference.sessions import session_groups as plain_session_groups
 from reference.stays import stays_of
+from samples import MONDAY, member_sets
+from trios import TRIOS, saved, text
 
 SLOT = 1800
 USUAL = Thresholds(0.5, 3, 3, 2)
@@ -24,68 +31,139 @@ thresholds = st.builds(
 )
 
 
-def attended(visits, min_visits, places=20):
-    """At the first few places."""
+def sessions_of(visits, limits=USUAL):
+    """Each visit is a time, a user and a place. Nothing is a visit at place 9."""
     stays, users = stays_of([(*visit, SLOT) for visit in visits]), max(v[1] for v in visits) + 1
-    return attendance(stays, users, np.arange(20) < places, SLOT, 0, min_visits)
+    numbers, places = np.arange(users, dtype=np.int32), np.arange(10)
+    days = [NumberedVisits(DayVisits(one), numbers, places) for one in stays]
+    slotting, nobody = Slotting(np.full(10, SLOT), SLOT * (places == 9)), np.empty(0, int)
+    table = attendance(days, slotting, matrix(nobody, nobody, True, (users, 10)))
+    by_place = np.full(10, limits.epsilon), np.full(10, limits.min_joint_visits)
+    return table, session_groups(table, *by_place, limits.min_group_size, limits.min_points)
 
 
-@settings(max_examples=150)
-@given(st.lists(st.text("HHHE?", min_size=6, max_size=6), min_size=3, max_size=9), thresholds)
-def test_a_sessions_groups_agree_with_the_definition(weeks, thresholds):
-    """Each week a user is Here, Elsewhere or unobserved."""
-    visits = [
-        (week * WEEK, user, 0 if where == "H" else 1 + user)
-        for user, own in enumerate([*weeks, "E"])
-        for week, where in enumerate(own)
+def found(visits, limits=USUAL):
+    groups = recurring_groups(*sessions_of(visits, limits))
+    rows = [np.flatnonzero(row).tolist() for row in groups.members.toarray()]
+    return sorted(zip(rows, groups.all_met.tolist(), strict=True))
+
+
+DAYS = [7 * week + day for week in range(6) for day in (0, 1, 3)]
+records = st.lists(st.text("HHHHE?", min_size=18, max_size=18), min_size=3, max_size=9)
+
+
+def as_visits(records):
+    """On each of DAYS a user is Here, Elsewhere or unobserved. One more is always elsewhere."""
+    return [
+        (day * DAY, user, 0 if where == "H" else 9)
+        for user, own in enumerate([*records, "E" * len(DAYS)])
+        for day, where in zip(DAYS, own, strict=True)
         if where != "?"
     ]
 
-    def here(user, other):
-        return {week for week in range(6) if weeks[user][week] == "H" and weeks[other][week] != "?"}
 
-    expected = reference.socialdbc(
-        [user for user, own in enumerate(weeks) if own.count("H") >= thresholds.min_joint_visits],
-        lambda a, b: reference.jaccard_distance(here(a, b), here(b, a)),
-        lambda a, b: len(here(a, b) & here(b, a)),
-        thresholds,
-    )
-    table = attended(visits, thresholds.min_joint_visits)
-    assert {
-        frozenset(table.user[rows].tolist()) for rows in session_groups(table, thresholds)
-    } == expected
+def plain_groups(records, limits):
+    groups = []
+    weekdays = [{day for day in DAYS if day % 7 == first} for first in (0, 1, 3)]
+    for days in [*weekdays, set(DAYS)]:
+        came, observed = (
+            [
+                {d for d, where in zip(DAYS, own, strict=True) if where in kinds} & days
+                for own in records
+            ]
+            for kinds in ("H", "HE")
+        )
+        least = max(limits.min_joint_visits, len(DAYS) // 4 * (days == set(DAYS)))
+        regulars = [user for user, own in enumerate(came) if len(own) >= least]
+        groups += plain_session_groups(came, observed, regulars, limits)
+    return groups
 
 
-def found(visits, users):
-    table = attended(visits, USUAL.min_joint_visits)
-    return recurring_groups(table, session_groups(table, USUAL), users)
+@settings(max_examples=150)
+@given(records, thresholds)
+def test_the_groups_of_sessions_agree_with_the_definition(records, thresholds):
+    table, groups = sessions_of(as_visits(records), thresholds)
+    users = table.user[table.visitor[groups.rows]].tolist()
+    members = [sorted(users[first:stop]) for first, stop in pairwise(groups.bounds)]
+    assert members == plain_groups(records, thresholds)
+
+
+@settings(max_examples=50)
+@given(records, thresholds)
+def test_a_recurring_group_is_exactly_that_of_one_session(records, thresholds):
+    of_sessions = plain_groups(records, thresholds)
+    assert all(members in of_sessions for members, _ in found(as_visits(records), thresholds))
 
 
 def weekly(users, place, days, hour):
-    return [
-        (w * WEEK + d * DAY + hour * 3600, u, place) for w in range(4) for d in days for u in users
+    """With someone who is seen every day."""
+    return [(day * DAY, max(users) + 20, 9) for day in range(28)] + [
+        (w * WEEK + d * DAY + hour * HOUR, u, place) for w in range(4) for d in days for u in users
     ]
 
 
-def test_overlapping_classes_are_groups_and_a_dorm_is_not():
+def test_overlapping_classes_are_groups():
     visits = weekly(range(6), 0, (0, 2), 10) + weekly(range(4, 9), 1, (1,), 14)
-    groups = found(visits + weekly(range(9), 2, range(7), 3), 9)
-    assert [group.members.tolist() for group in groups] == [list(range(6)), list(range(4, 9))]
-    assert [group.full_meetings for group in groups] == [8, 4]
-    assert groups[0].sessions == [(0, 36_000), (0, 2 * DAY + 36_000)]
+    assert found(visits) == [(list(range(6)), 8), (list(range(4, 9)), 4)]
 
 
 def test_a_crowd_of_thousands_is_one_group_without_a_table_of_its_pairs():
-    [group] = found(weekly(range(20_000), 0, (0,), 10), 20_000)
-    assert np.array_equal(group.members, np.arange(20_000))
+    assert found(weekly(range(20_000), 0, (0,), 10)) == [(list(range(20_000)), 4)]
 
 
 def test_two_clubs_that_book_one_room_on_different_days_are_both_found():
-    groups = found(weekly(range(6), 0, (0, 3), 19) + weekly(range(6, 12), 0, (1, 4), 19), 12)
-    assert sorted(group.members.tolist() for group in groups) == [
-        list(range(6)),
-        list(range(6, 12)),
+    visits = weekly(range(6), 0, (0, 3), 19) + weekly(range(6, 12), 0, (1, 4), 19)
+    assert found(visits) == [(list(range(6)), 8), (list(range(6, 12)), 8)]
+
+
+@pytest.mark.parametrize("days", [2, 3, 7, 28])
+def test_those_who_meet_by_chance_in_a_canteen_are_no_group(days):
+    random = np.random.default_rng(days)
+    slots = random.integers(24, 30, (days, 200))
+    visits = [(day * DAY + slot * SLOT, user, 0) for (day, user), slot in np.ndenumerate(slots)]
+    limits = Thresholds(0.6, 2, 3, 2)
+    assert len(sessions_of(visits, limits)[1].booking) >= 4
+    assert found(visits, limits) == []
+
+
+@pytest.mark.parametrize(
+    ("days", "hour", "times"),
+    [(12, 10, 7), (5, 10, 5), (3, 18, 3), (12, 2, 7), (70, 23, 7)],
+)
+def test_trios_who_meet_every_day_are_groups(tmp_path, days, hour, times):
+    starts = [MONDAY + day * DAY + hour * HOUR for day in range(days)]
+    rows = [
+        (start, user, f"room-{at}", start + HOUR)
+        for start in starts
+        for at, trio in enumerate(TRIOS)
+        for user in trio
     ]
+    trace = saved(tmp_path, text(["time", "user", "place", "end"], rows))
+    groups = coterie.analyze(trace, method="socialdbc").groups
+    assert member_sets(groups) == TRIOS
+    assert {(one.meetings.all_met, len(one.meetings.times)) for one in groups} == {(days, times)}
+    assert groups[0].meetings.times[0] == f"mon {hour:02}:00-{hour + 1:02}:00"
+
+
+def test_a_trace_with_no_visit_has_no_groups():
+    assert found([(0, user, 9) for user in range(3)]) == []
+
+
+def test_a_trio_who_meet_every_day_in_a_busy_place_is_a_group():
+    random = np.random.default_rng(0)
+    trio = [(day * DAY, user, 0) for day in range(12) for user in range(3)]
+    away = random.random((12, 300)) > 0.03
+    others = [(day * DAY, 3 + user, 9 * gone) for (day, user), gone in np.ndenumerate(away)]
+    assert found(trio + others) == [([0, 1, 2], 12)]
+
+
+def test_those_who_sleep_in_one_house_are_no_group_but_their_weekly_guests_are(tmp_path):
+    nights = [MONDAY + day * DAY for day in range(22)]
+    rows = [(night, user, "house", night + DAY) for night in nights for user in "abcd"]
+    rows += [(d + 19 * HOUR, user, "house", d + 23 * HOUR) for d in nights[::7] for user in "wxyz"]
+    trace = saved(tmp_path, text(["time", "user", "place", "end"], rows))
+    [group] = coterie.analyze(trace, method="socialdbc").groups
+    assert (group.members, group.meetings.activity) == (list("wxyz"), "residence")
 
 
 @settings(max_examples=150)
@@ -131,23 +209,3 @@ def test_pooled_groups_agree_with_the_definition_and_every_pair_is_close(
     for a, b in (pair for group in groups for pair in combinations(group, 2)):
         assert distance(a, b) <= thresholds.epsilon
         assert days(a, b) >= thresholds.min_joint_visits
-
-
-@given(st.lists(st.text("HHHHE?", min_size=10, max_size=10), min_size=6, max_size=12), thresholds)
-def test_every_pair_of_a_recurring_group_is_close_in_its_first_session(weeks, thresholds):
-    """Five weeks of two sessions."""
-    time = [week * WEEK + session * SLOT for session in range(2) for week in range(5)]
-    visits = [
-        (time[at], u, 0 if where == "H" else 1 + u)
-        for u, own in enumerate([*weeks, "E"])
-        for at, where in enumerate(own)
-        if where != "?"
-    ]
-    table = attended(visits, thresholds.min_joint_visits, places=1)
-    for group in recurring_groups(table, session_groups(table, thresholds), len(weeks) + 1):
-        first = 5 * group.sessions[0][1] // SLOT
-        for a, b in combinations(group.members, 2):
-            both = list(zip(weeks[a], weeks[b], strict=True))[first : first + 5]
-            joint, apart = both.count(("H", "H")), both.count(("H", "E")) + both.count(("E", "H"))
-            assert joint >= thresholds.min_joint_visits
-            assert apart / (joint + apart) <= thresholds.epsilon

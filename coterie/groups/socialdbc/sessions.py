@@ -1,119 +1,199 @@
-"""SocialDBC within each session: one place, at one time of the week.
+"""SocialDBC within each session: one slot of the day at one place, on one weekday or on all days.
 
 Pooled over all their visits, two students who share one class of four are far apart. Within that
-class's session they are close.
+class's session they are close. A session of all days is what shows a group in its first week.
 
-Of one session's four regulars, three came in the first two weeks and one in the last two:
-
->>> visited, zeros = np.array([[1, 1, 0, 0]] * 3 + [[0, 0, 1, 1]], bool), np.zeros(4, int)
->>> table = Attendance(zeros, zeros, np.arange(4), visited, observed=np.ones((4, 4), bool))
->>> session_groups(table, Thresholds(0.5, 2, 3, 2))
-[array([0, 1, 2])]
+No one is in two groups of one session, so groups grow only from, and take in only, those who are
+still in none. The keenest are tried first.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
-from coterie.durations import DAY
-from coterie.groups.socialdbc.density import Neighbours, Thresholds, socialdbc
-from coterie.numerics.arrays import Bools, Ints, alike, ranges, run_starts
-from coterie.places.stays import Stays
+from coterie.groups.socialdbc.attendance import SIZES, Attendance, DaySets, Sizes
+from coterie.numerics.arrays import Floats, Ints, ranges
+from coterie.numerics.compiled import compiled
 
-Bits = NDArray[np.uint8]
-_PAIRS_AT_ONCE = 2_000_000
+_WEEKDAYS = np.array([1, 2, 4, 8, 16, 32, 64, 127])
+"""As bits from Monday's, those of each of a booking's sessions."""
 
 
-@dataclass(frozen=True)
-class Attendance:
-    """A row for each regular of each session, in order of place, start and user."""
+@dataclass(frozen=True, eq=False)
+class SessionGroups:
+    """The groups of single sessions, in order of booking."""
 
-    place: Ints
-    start: Ints
-    """Seconds into the week, which like the epoch begins on a Thursday."""
-    user: Ints
-    visited: Bools
-    """A column for each week that has data."""
-    observed: Bools
-    """Whether anything is known of where the user was at that time."""
+    booking: Ints
+    weekdays: Ints
+    """As bits from Monday's: those on which it meets at least half as much as on its best."""
+    bounds: Ints
+    """Where each group's `rows` start, and the last's end."""
+    rows: Ints
+    """Of the attendance table."""
 
 
-def attendance(
-    stays: Sequence[Stays], users: int, places: Bools, slot: int, min_stay: float, min_visits: int
-) -> Attendance:
-    """Who attends each session at the chosen `places`, from each day's stays.
+def session_groups(
+    table: Attendance, epsilon: Floats, min_joint_visits: Ints, min_size: int, min_points: int
+) -> SessionGroups:
+    """Every session's groups. `epsilon` and `min_joint_visits` are given for each place."""
+    days, least = table.days_of[_WEEKDAYS], max(min_size, min_points)
+    sessions, bounds, rows, came, seen = _regulars(
+        table.bounds,
+        table.user.take(table.visitor),
+        table.visited,
+        table.observed,
+        table.slot,
+        table.slotting.slot[table.place] // 900,
+        days,
+        SIZES,
+        min_joint_visits[table.place],
+        # Those who come less often than this are left to their weekdays' sessions.
+        len(table.days) // 4,
+        least,
+    )
+    place = table.place[sessions // 8]
+    session, edges, members = _grown(
+        bounds, came, seen, SIZES, epsilon[place], min_joint_visits[place], min_size, least
+    )
+    booking, kind = np.divmod(sessions[session], 8)
+    weekdays, daily = _WEEKDAYS[kind], np.flatnonzero(kind == 7)
+    sizes = np.diff(edges)[daily]
+    own = came[members[ranges(edges[daily], sizes)]]
+    rates = np.zeros((7, len(daily)))
+    for weekday in np.flatnonzero(days[:7].any(axis=1)):
+        visits = np.bitwise_count(own & days[weekday]).ravel()
+        total = np.add.reduceat(visits, (np.cumsum(sizes) - sizes) * own.shape[1], dtype=np.int64)
+        rates[weekday] = total / SIZES[days[weekday]].sum()
+    weekdays[daily] = _WEEKDAYS[:7] @ (2 * rates >= rates.max(axis=0))
+    return SessionGroups(booking, weekdays, edges, rows.take(members))
 
-    A visit is a stay of over `min_stay` seconds in a slot, and a regular has `min_visits`.
+
+@compiled
+def _regulars(
+    bounds: Ints,
+    user: Ints,
+    visited: DaySets,
+    observed: DaySets,
+    slot: Ints,
+    quarters: Ints,
+    days: DaySets,
+    sizes: Sizes,
+    min_visits: Ints,
+    min_visits_of_all_days: int,
+    least: int,
+) -> tuple[Ints, Ints, Ints, DaySets, DaySets]:
+    """The sessions with `least` regulars, eight to a booking, and the bounds of their rows.
+
+    For each row: the table's row, and the session's days on which the user came and was observed.
     """
-    weeks, per_day = sorted({one.day // 7 for one in stays}), DAY // slot
-    shape = (len(places), 7, per_day, users, len(weeks))
-    codes = []
-    for one in stays:
-        visits = one.where(places[one.place]).in_slots(slot)
-        visits = visits.where(visits.amount > min_stay)
-        cell = (
-            visits.place,
-            one.day % 7,
-            visits.time // slot,
-            visits.user,
-            weeks.index(one.day // 7),
-        )
-        codes.append(np.ravel_multi_index(cell, shape))
-    regular, week = np.divmod(np.sort(np.concatenate(codes)), len(weeks))
-    first = run_starts(regular)
-    visited = np.zeros((len(first), len(weeks)), bool)
-    visited[np.repeat(np.arange(len(first)), np.diff(first, append=len(week))), week] = True
-    enough = visited.sum(axis=1) >= min_visits
-    place, weekday, time, user = np.unravel_index(regular[first[enough]], shape[:-1])
-
-    observed = np.zeros((len(user), len(weeks)), bool)
-    on_weekday = [np.flatnonzero(weekday == day) for day in range(7)]
-    for one in stays:
-        if len(rows := on_weekday[one.day % 7]):
-            seen = np.zeros(users * per_day, bool)
-            seen[one.user * np.int64(per_day) + one.time // slot] = True
-            observed[rows, weeks.index(one.day // 7)] = seen[user[rows] * per_day + time[rows]]
-    return Attendance(place, weekday * DAY + time * slot, user, visited[enough], observed)
-
-
-def session_groups(table: Attendance, thresholds: Thresholds) -> list[Ints]:
-    """The groups of every session, each as rows of `table`."""
-    edges = np.append(run_starts(table.place, table.start), len(table.user))
-    # Whole sessions are taken some at a time, by the pairs that they may have.
-    batches = run_starts(np.cumsum(np.diff(edges) ** 2) // _PAIRS_AT_ONCE)
-    visited, observed = (np.packbits(weeks, axis=1) for weeks in (table.visited, table.observed))
-    groups = []
-    for first, stop in pairwise([*batches.tolist(), len(edges) - 1]):
-        rows, sizes = slice(edges[first], edges[stop]), np.diff(edges[first : stop + 1])
-        found = _groups(visited[rows], observed[rows], sizes, thresholds)
-        groups += [edges[first] + own for own in found]
-    return groups
+    words, room, count, used = days.shape[1], 8 * len(user), 0, 0
+    sessions, edges = np.empty(8 * len(slot), np.int64), np.zeros(8 * len(slot) + 1, np.int64)
+    rows, often = np.empty(room, np.int32), np.empty(len(user), np.int64)
+    came, seen = np.empty((room, words), np.uint16), np.empty((room, words), np.uint16)
+    known = np.empty((len(user), words), np.uint16)
+    for booking in range(len(slot)):
+        candidates, first = 0, slot[booking] * quarters[booking]
+        for row in range(bounds[booking], bounds[booking + 1]):
+            visits = 0
+            for word in range(words):
+                visits += sizes[visited[row, word]]
+            often[candidates] = row
+            candidates += visits >= min_visits[booking]
+        if candidates < least:
+            continue
+        for at in range(candidates):
+            for word in range(words):
+                known[at, word] = 0
+                for quarter in range(first, first + quarters[booking]):
+                    known[at, word] |= observed[user[often[at]], quarter, word]
+        for session in range(8):
+            wanted = max(min_visits[booking], min_visits_of_all_days * (session == 7))
+            for at in range(candidates):
+                rows[used], visits = often[at], 0
+                for word in range(words):
+                    came[used, word] = visited[often[at], word] & days[session, word]
+                    seen[used, word] = known[at, word] & days[session, word]
+                    visits += sizes[came[used, word]]
+                used += visits >= wanted
+            if used - edges[count] >= least:
+                sessions[count], edges[count + 1], count = 8 * booking + session, used, count + 1
+            used = edges[count]
+    return sessions[:count], edges[: count + 1], rows[:used], came[:used], seen[:used]
 
 
-def _groups(visited: Bits, observed: Bits, sizes: Ints, thresholds: Thresholds) -> list[Ints]:
-    """Regulars of one session who have the same record are one point."""
-    session = np.repeat(np.arange(len(sizes)), sizes)
-    rows, point_of = alike(session, *visited.T, *observed.T)
-    visited, observed, session = visited[rows], observed[rows], session[rows]
-    points = np.bincount(session)
-    point = np.repeat(np.arange(len(rows)), points[session])
-    other = ranges((np.cumsum(points) - points)[session], points[session])
+@compiled
+def _grown(
+    bounds: Ints,
+    came: DaySets,
+    seen: DaySets,
+    sizes: Sizes,
+    epsilon: Floats,
+    min_joint_visits: Ints,
+    min_size: int,
+    min_points: int,
+) -> tuple[Ints, Ints, Ints]:
+    """Each group's session, the bounds of its members, and those members as rows of `came`."""
+    sessions, edges = np.empty(len(came), np.int64), np.zeros(len(came) + 1, np.int64)
+    members, taken, groups = np.empty(len(came), np.int64), np.zeros(len(came), np.bool_), 0
+    near, distinct = np.empty(len(came), np.int64), np.empty(len(came), np.int64)
+    visits, distances, words = np.zeros(len(came), np.int32), np.empty(len(came)), came.shape[1]
 
-    def weeks(left: Bits, right: Bits) -> Ints:
-        return np.asarray(np.bitwise_count(left[point] & right[other]).sum(axis=1, dtype=int))
+    def compared(one: int, other: int) -> tuple[float, int]:
+        """Their Jaccard distance over the days on which both were observed, and joint visits."""
+        joint = either = 0
+        for word in range(words):
+            joint += sizes[came[one, word] & came[other, word]]
+            both_seen = seen[one, word] & seen[other, word]
+            either += sizes[(came[one, word] | came[other, word]) & both_seen]
+        return (either - joint) / either if joint else 1.0, joint
 
-    joint = weeks(visited, visited)
-    # Two users are compared only over the weeks in which both were observed.
-    either = np.maximum(weeks(visited, observed) + weeks(observed, visited) - joint, 1)
-    distance = (either - joint) / either
-    near = distance <= thresholds.epsilon
-    # Most sessions are one group, with no pair apart. One point then stands for them all.
-    apart = ~near | (joint < thresholds.min_joint_visits)
-    whole = np.bincount(session[point[apart]], minlength=len(sizes))[session] == 0
-    standing = np.where(whole, np.searchsorted(session, session), np.arange(len(rows)))
-    near &= (standing[point] == point) & (standing[other] == other)
-    neighbours = Neighbours(point[near], other[near], distance[near], joint[near])
-    return socialdbc(neighbours, standing[point_of], thresholds)
+    def is_repeat(one: int, other: int) -> bool:
+        differ = 0
+        for word in range(words):
+            differ |= came[one, word] ^ came[other, word] | seen[one, word] ^ seen[other, word]
+        return differ == 0
+
+    def grow(core: int, session: int) -> int:
+        """Write the members after those of the groups so far, and say how many they are."""
+        neighbours = linked = 0
+        for other in range(bounds[session], bounds[session + 1]):
+            if not taken[other]:
+                distance, joint = compared(core, other)
+                neighbours += distance <= epsilon[session]
+                near[linked], distances[linked] = other, distance - (other == core)
+                linked += distance <= epsilon[session] and joint >= min_joint_visits[session]
+        joined = records = 0
+        # Few distances differ, so finding each in turn is sooner done than a sort.
+        nearest = -1.0 if neighbours >= min_points and linked >= min_size else 1.0
+        while nearest < 1:
+            following = 1.0
+            for at in range(linked):
+                if distances[at] > nearest:
+                    following = min(following, distances[at])
+                elif distances[at] == nearest:
+                    # Members with the same record are checked as one, which keeps a crowd cheap.
+                    other, record, fits = near[at], 0, True
+                    while fits and record < records and not is_repeat(distinct[record], other):
+                        distance, joint = compared(distinct[record], other)
+                        fits = distance <= epsilon[session] and joint >= min_joint_visits[session]
+                        record += 1
+                    members[edges[groups] + joined], distinct[records] = other, other
+                    joined, records = joined + fits, records + (fits and record == records)
+            nearest = following
+        return joined
+
+    for session in range(len(epsilon)):
+        left, keenest = bounds[session + 1] - bounds[session], 0
+        for row in range(bounds[session], bounds[session + 1]):
+            visits[row] = compared(row, row)[1]
+            keenest = max(keenest, visits[row])
+        for keenness in range(keenest, 0, -1):
+            for core in range(bounds[session], bounds[session + 1]):
+                if visits[core] == keenness and not taken[core] and left >= min_points:
+                    joined = grow(core, session)
+                    if joined >= min_size:
+                        sessions[groups], edges[groups + 1] = session, edges[groups] + joined
+                        for member in range(edges[groups], edges[groups + 1]):
+                            taken[members[member]] = True
+                        groups, left = groups + 1, left - joined
+    return sessions[:groups], edges[: groups + 1], members[: edges[groups]]
