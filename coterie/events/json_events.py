@@ -2,15 +2,16 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 from types import NoneType
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import msgspec
 import numpy as np
 import polars as pl
+from msgspec import UNSET, UnsetType
 
 from coterie import limits
 from coterie.events.json_bodies import Document
@@ -19,6 +20,7 @@ from coterie.events.model import NO_END, NO_RSSI
 # A number with a fraction is no id: 5188.40 and 5188.4 would be one tower.
 Id = str | int
 Time = str | int | float
+_USER = "It may be left out only with a device's token, which says who the user is."
 
 
 class Seen(msgspec.Struct, gc=False):
@@ -27,7 +29,7 @@ class Seen(msgspec.Struct, gc=False):
 
 
 class _Event(msgspec.Struct, tag_field="type", kw_only=True, gc=False):
-    user: Id
+    user: Annotated[Id, msgspec.Meta(description=_USER)] | UnsetType = UNSET
     time: Time
     study: str | None = None
 
@@ -48,12 +50,28 @@ class Association(_Event, tag="association"):
     seen: ClassVar[tuple[()]] = ()
 
 
+class Unusable(msgspec.Struct, frozen=True):
+    """Stands for something that an input could not make an event of, so that it is counted."""
+
+    reason: str = "bad_upload"
+
+
+Item = Document | Scan | Association | Unusable
+"""An event as JSON, or as an input has already read it."""
+
+
+class _Addressed(msgspec.Struct):
+    study: str | None = None
+
+
 _DECODER: msgspec.json.Decoder[Scan | Association] = msgspec.json.Decoder(Scan | Association)
+_ALREADY_READ = (Scan, Association, Unusable)
 _UNREAD = {"line": pl.Int64, "scan": pl.Boolean, "problem": pl.String}
 _NO_DEVICE = (None,)
 _BLANK = r"^[\s\x1c-\x1f]*$"
 _LONGEST_REPEATED = 2 * limits.ID_BYTES
 _Named = dict[str | None, tuple[list[int], list[Scan | Association]]]
+_Unread = dict[str | None, list[tuple[int, bool, str]]]
 
 
 def event_schema() -> dict[str, Any]:
@@ -69,46 +87,77 @@ def rows_by_study(
 
 
 def rows_in_parts(
-    documents: Iterable[tuple[int, Document]], known: Container[str] | None, sightings: int
+    items: Iterable[tuple[int, Item]],
+    known: Container[str] | None,
+    sightings: int,
+    users: Sequence[str] | None = None,
 ) -> Iterator[dict[str | None, pl.DataFrame]]:
-    """The same, about so many `sightings` at a time, since two bytes of JSON can make a row."""
+    """The same, about so many `sightings` at a time, since two bytes of JSON can make a row.
+
+    `users` has, by the events' numbers, the user of one that names none, or "" if it must.
+    """
     named: _Named = defaultdict(lambda: ([], []))
-    unread: list[tuple[int, bool, str]] = []
-    decode, size = _DECODER.decode, 0
-    for line, document in documents:
-        if len(document) > limits.LINE_BYTES:
-            unread.append((line, False, "event_too_large"))
+    unread: _Unread = defaultdict(list)
+    size = 0
+    for line, item in items:
+        event = _read(item)
+        if isinstance(event, Unusable):
+            unread[_study_of(item, event, known)].append((line, False, event.reason))
             continue
-        try:
-            event = decode(document)
-        except msgspec.ValidationError:
-            unread.append((line, False, "bad_event"))
-        except (ValueError, RecursionError):
-            unread.append((line, False, "bad_json"))
-        else:
-            lines, events = named[event.study]
-            lines.append(line)
-            events.append(event)
-            if (size := size + len(event.seen)) >= sightings:
-                yield _tables(named, unread, known)
-                named.clear()
-                unread, size = [], 0
+        if event.user is UNSET:
+            if not (users and users[line]):
+                unread[_if_known(event.study, known)].append((line, False, "bad_event"))
+                continue
+            event.user = users[line]
+        lines, events = named[event.study]
+        lines.append(line)
+        events.append(event)
+        if (size := size + len(event.seen)) >= sightings:
+            yield _tables(named, unread, known)
+            named.clear()
+            unread.clear()
+            size = 0
     yield _tables(named, unread, known)
 
 
+def _read(item: Item) -> Scan | Association | Unusable:
+    if isinstance(item, _ALREADY_READ):
+        return item
+    if len(item) > limits.LINE_BYTES:
+        return Unusable("event_too_large")
+    try:
+        return _DECODER.decode(item)
+    except msgspec.ValidationError:
+        return Unusable("bad_event")
+    except (ValueError, RecursionError):
+        return Unusable("bad_json")
+
+
+def _study_of(item: Item, fault: Unusable, known: Container[str] | None) -> str | None:
+    """The known study that a malformed event names, if that much of it can be read."""
+    if known is not None and fault.reason == "bad_event" and isinstance(item, Document):
+        with suppress(ValueError, RecursionError):
+            return _if_known(msgspec.json.decode(item, type=_Addressed).study, known)
+    return None
+
+
+def _if_known(study: str | None, known: Container[str] | None) -> str | None:
+    return study if study is not None and known is not None and study in known else None
+
+
 def _tables(
-    named: _Named, unread: list[tuple[int, bool, str]], known: Container[str] | None
+    named: _Named, unread: _Unread, known: Container[str] | None
 ) -> dict[str | None, pl.DataFrame]:
     unknown = [] if known is None else [one for one in named if not (one is None or one in known)]
     strays = [named.pop(study) for study in unknown]
     rows = {study: _rows(*own) for study, own in named.items()}
-    refused = [pl.DataFrame(unread, _UNREAD, orient="row")] if unread else []
+    refused = [(study, pl.DataFrame(own, _UNREAD, orient="row")) for study, own in unread.items()]
     if strays:
         # As one table, however many names they have.
         lines, events = (list(chain.from_iterable(part)) for part in zip(*strays, strict=True))
-        refused.append(_rows(lines, events).with_columns(problem=pl.lit("unknown_study")))
-    if refused:
-        rows[None] = pl.concat([rows.get(None, _rows([], [])), *refused], how="diagonal_relaxed")
+        refused.append((None, _rows(lines, events).with_columns(problem=pl.lit("unknown_study"))))
+    for study, own in refused:
+        rows[study] = pl.concat([rows.get(study, _rows([], [])), own], how="diagonal_relaxed")
     return rows
 
 

@@ -9,6 +9,8 @@ from coterie.events.reasons import REASONS
 
 SELF_SIGHTING, FORGOTTEN = "self_sighting", "forgotten"
 EXPIRED, TOO_OLD = "expired", "too_old"
+PASSER_BY = "passer_by"
+"""What a network reports of someone who is not on the roster."""
 
 
 class Ledger(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -26,7 +28,7 @@ class Ledger(msgspec.Struct, frozen=True, omit_defaults=True):
         counts = (*self.ignored.values(), *self.rejected.values())
         return (
             self.stored == self.duplicate == 0
-            and self.ignored.keys() <= {SELF_SIGHTING, FORGOTTEN}
+            and self.ignored.keys() <= {SELF_SIGHTING, FORGOTTEN, PASSER_BY}
             and self.rejected.keys() <= REASONS.keys()
             and all(0 < count < 2**32 for count in counts)
         )

@@ -3,19 +3,17 @@
 import polars as pl
 
 from coterie.events.missing import NO_PLACE, NO_VALUE
+from coterie.events.stations import NAME_AND_SSID
 from coterie.formats.headed import Headed
 from coterie.formats.parsing.table import Table
 
 # eduroam hides a login behind an outer identity, which everyone at one institution shares.
 _ANONYMOUS = r"(?i)^(anonymous|anon|)(@|$)"
-# The access point is one place whatever its SSID. An address with colons loses it later, when it
-# becomes a pseudonym.
-_NAME_AND_SSID = r"^([^:]*[^:\da-fA-F][^:]*):[^:]*$"
 
 
 def sessions(rows: pl.DataFrame) -> pl.DataFrame:
     """Associations, from the `user`, any `device`, and the called station as the `place`."""
-    user, place = pl.col("user"), pl.col("place").str.replace(_NAME_AND_SSID, "$1")
+    user, place = pl.col("user"), pl.col("place").str.replace(NAME_AND_SSID, "$1")
     login = pl.when(~user.str.contains(_ANONYMOUS)).then(user)
     return rows.with_columns(
         user=pl.coalesce(login, "device") if "device" in rows else login,

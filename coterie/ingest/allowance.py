@@ -1,4 +1,4 @@
-"""How much one device's token may add to a study: its records, and its new places."""
+"""How much one token may add to a study: its records, and its new places."""
 
 import time
 from collections.abc import Callable, Iterable
@@ -15,7 +15,30 @@ from coterie.store import Store, Transaction, transact
 _SPACE, _BLOCK = "allowances", "full_at"
 _UNSHARED = 0.01
 """The share of a bucket that a process may spend before it tells the store."""
-_KNOWN_PLACES = 2 * limits.DEVICE_PLACES
+
+
+@dataclass(frozen=True)
+class Quota:
+    """The limits of one kind of token. A pair is how many at once, and how fast they come back."""
+
+    posts_at_once: int
+    posts: tuple[int, int]
+    records: tuple[int, int]
+    places: tuple[int, int]
+
+
+DEVICE = Quota(
+    limits.DEVICE_POSTS_AT_ONCE,
+    (limits.DEVICE_POSTS, limits.DEVICE_POSTS_A_SECOND),
+    (limits.DEVICE_RECORDS, limits.DEVICE_RECORDS_A_DAY),
+    (limits.DEVICE_PLACES, limits.DEVICE_PLACES_A_DAY),
+)
+GATEWAY = Quota(
+    limits.GATEWAY_POSTS_AT_ONCE,
+    (limits.GATEWAY_POSTS, limits.GATEWAY_POSTS_A_SECOND),
+    (limits.GATEWAY_RECORDS, limits.GATEWAY_RECORDS_A_DAY),
+    (limits.GATEWAY_PLACES, limits.GATEWAY_PLACES_A_DAY),
+)
 
 
 @dataclass
@@ -89,14 +112,12 @@ class Allowance:
     from this token, and each sighting counts as a record whether or not its peer is new.
     """
 
-    def __init__(self, store: Store, name: str, clock: Callable[[], float] = time.time) -> None:
-        self._clock = clock
-        self._records = _SharedBucket(
-            store, f"{name}/records", limits.DEVICE_RECORDS, limits.DEVICE_RECORDS_A_DAY
-        )
-        self._places = _SharedBucket(
-            store, f"{name}/places", limits.DEVICE_PLACES, limits.DEVICE_PLACES_A_DAY
-        )
+    def __init__(
+        self, store: Store, name: str, clock: Callable[[], float] = time.time, quota: Quota = DEVICE
+    ) -> None:
+        self._clock, self.quota = clock, quota
+        self._records = _SharedBucket(store, f"{name}/records", *quota.records)
+        self._places = _SharedBucket(store, f"{name}/places", *quota.places)
         self._known: dict[int, None] = {}
 
     def wait(self) -> float:
@@ -105,7 +126,7 @@ class Allowance:
 
     def refresh(self) -> None:
         """Learn from the store what records other processes have taken."""
-        self._records.look(limits.DEVICE_RECORDS, self._clock())
+        self._records.look(self._records.own.size, self._clock())
 
     def spend(self, records: int) -> None:
         self._records.spend(records, self._clock())
@@ -120,6 +141,7 @@ class Allowance:
         room = max(int(self._places.own.left(now)), 0)
         self._places.spend(len(new[:room]), now)
         self._known |= dict.fromkeys(map(hash, new[:room]))
-        for oldest in list(islice(self._known, max(len(self._known) - _KNOWN_PLACES, 0))):
+        surplus = len(self._known) - 2 * self._places.own.size
+        for oldest in list(islice(self._known, max(surplus, 0))):
             del self._known[oldest]
         return set(new[room:])

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from coterie.events.checks import check
-from coterie.events.json_bodies import Document
-from coterie.events.json_events import rows_in_parts
+from coterie.events.json_events import Item, rows_in_parts
 from coterie.events.times import TimeReader
 from coterie.ingest.senders import Sender, vetted
 from coterie.registry.studies import Studies
@@ -26,10 +25,12 @@ class Intake:
     """The number and the reason of each refused event."""
     costs: Counter[Sender]
     """The records to charge to each sender's allowance, once the facts are stored."""
+    refused_by_study: Counter[tuple[str, str]]
+    """The refused events again, by the study that each was counted under and the reason."""
 
 
 def intake(
-    documents: Iterable[tuple[int, Document]],
+    documents: Iterable[tuple[int, Item]],
     studies: Studies,
     unnamed: str = DEFAULT_STUDY,
     senders: Sequence[Sender] | None = None,
@@ -45,7 +46,9 @@ def intake(
     facts: dict[Study, list[Facts]] = defaultdict(list)
     refused: list[tuple[int, str]] = []
     costs: Counter[Sender] = Counter()
-    for part in rows_in_parts(documents, known, _SIGHTINGS_AT_ONCE):
+    by_study: Counter[tuple[str, str]] = Counter()
+    users = senders and [sender.user for sender in senders]
+    for part in rows_in_parts(documents, known, _SIGHTINGS_AT_ONCE, users):
         tables: dict[Study, list[pl.DataFrame]] = defaultdict(list)
         for name, found in part.items():
             tables[fallback if name is None else known[name]].append(found)
@@ -58,5 +61,6 @@ def intake(
                 costs.update(charged)
             facts[study].append(Facts.of(events, studies.secret, study.erasures))
             refused += events.refused_lines
+            by_study.update((study.name, reason) for _, reason in events.refused_lines)
     whole = {study: Facts.joined(own) if own[1:] else own[0] for study, own in facts.items()}
-    return Intake(whole, sorted(refused), costs)
+    return Intake(whole, sorted(refused), costs, by_study)

@@ -1,9 +1,8 @@
-"""Checks the events that came with a device's token: whose they are, and what they cost."""
+"""Checks the events that came with a token: whose they are, and what they cost."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,19 +11,20 @@ import polars as pl
 from coterie import limits
 from coterie.durations import DAY
 from coterie.events.model import Events
-from coterie.ids import Secret, key_of
+from coterie.ids import Secret
 from coterie.ingest.allowance import Allowance
+from coterie.ingest.holders import holders_of
 from coterie.registry.study import Study
-from coterie.state.roster import Roster
 
 _QUARTER_HOUR = 900
 
 
 @dataclass(frozen=True, eq=False)
 class Sender:
-    """The user whom a device's token was made for, and what the token may still add."""
+    """Whose events a token may post, and what it may still add."""
 
     user: str
+    """Empty for a gateway, which posts for everyone on the roster."""
     allowance: Allowance
 
 
@@ -37,33 +37,6 @@ class _Event(NamedTuple):
     place: str | None
 
 
-class _Holders:
-    """Who had each device when, by a study's roster."""
-
-    def __init__(self, study: Study) -> None:
-        rows = Roster.of(study).table.select("device", "name", "start", "stop").rows()
-        self._participants = study.participants
-        self._spans: dict[int, list[tuple[str, int, int]]] = defaultdict(list)
-        for device, *span in rows:
-            self._spans[device].append(tuple(span))
-
-    def allow(self, sender: str, event: _Event) -> bool:
-        """Whether the sender had the device at the event's time, and nobody else until its end."""
-        # A token that was made for a badge, and not for a person, goes with the badge.
-        if sender == event.user and sender not in self._participants:
-            return True
-        held, last = sender == event.user, max(event.time, event.end - 1)
-        for holder, start, stop in self._spans.get(key_of(event.user), ()):
-            if holder == sender:
-                held = held or start <= event.time < stop
-            elif start <= last and event.time < stop:
-                return False
-        return held
-
-
-_holders = lru_cache(maxsize=limits.STUDIES)(_Holders)
-
-
 def vetted(
     events: Events, lines: pl.Series, senders: Sequence[Sender], study: Study, secret: Secret
 ) -> tuple[Events, Counter[Sender]]:
@@ -74,13 +47,14 @@ def vetted(
     """
     numbers = lines.to_numpy()
     kept = np.isin(numbers, [line for line, _ in events.refused_lines], invert=True)
-    holders, refused = _holders(study), []
+    holders, refused = holders_of(study), []
     own: dict[Sender, list[_Event]] = defaultdict(list)
     for event in _whole_events(events.records, numbers[kept], secret):
-        if holders.allow(senders[event.line].user, event):
-            own[senders[event.line]].append(event)
+        sender = senders[event.line]
+        if holders.allow(sender.user, event.user, event.time, event.end):
+            own[sender].append(event)
         else:
-            refused.append((event, "not_own_event"))
+            refused.append((event, "not_own_event" if sender.user else "not_on_roster"))
     costs: Counter[Sender] = Counter()
     for line, records in Counter(numbers.tolist()).items():
         costs[senders[line]] += records

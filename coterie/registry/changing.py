@@ -12,7 +12,7 @@ from coterie.ids import Secret
 from coterie.registry.barring import with_roster, without_the_forgotten
 from coterie.registry.enrolling import enrolled
 from coterie.registry.study import Study
-from coterie.settings import Settings
+from coterie.settings import Place, Settings
 
 
 class Effect(msgspec.Struct, frozen=True):
@@ -45,10 +45,16 @@ def pseudonymised(settings: Settings, secret: Secret) -> Settings:
         settings = replace(settings, users=tuple(users.sort()))
     if settings.places is not None:
         places = secret.names_of(pl.Series(list(settings.places), dtype=pl.String))
-        settings = replace(
-            settings, places=dict(zip(places, settings.places.values(), strict=True))
-        )
+        entries = (_with_area_pseudonymised(one, secret) for one in settings.places.values())
+        settings = replace(settings, places=dict(zip(places, entries, strict=True)))
     return settings
+
+
+def _with_area_pseudonymised(entry: str | Place, secret: Secret) -> str | Place:
+    """An area may be named after one of its access points."""
+    if isinstance(entry, str) or entry.area is None:
+        return entry
+    return replace(entry, area=secret.pseudonymise(pl.Series([entry.area]))[0])
 
 
 def effect(before: Study, after: Study, reporters: Collection[str] | None) -> Effect:

@@ -41,7 +41,7 @@ def enrolled(rows: object, secret: Secret) -> tuple[Enrolment, ...]:
     )
     roster = sorted(
         {
-            Enrolment(device, person, row.first_day, row.last_day)
+            msgspec.structs.replace(row, device=device, participant=person)
             for device, person, row in zip(devices, people, given, strict=True)
         },
         key=Enrolment.order,

@@ -19,16 +19,16 @@ _OWNERS_LARGE_AT_ONCE = 4
 
 @dataclass(eq=False)
 class Device:
-    """What this process knows of one device's token."""
+    """What this process knows of one token that posts: a device's or a gateway's."""
 
     study: str
     sender: Sender
     posts: int = 0
     held: int = 0
-    rate: Bucket = field(
-        default_factory=lambda: Bucket(limits.DEVICE_POSTS, limits.DEVICE_POSTS_A_SECOND)
-    )
     one_large_post: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    def __post_init__(self) -> None:
+        self.rate = Bucket(*self.sender.allowance.quota.posts)
 
     def charge(self, size: int) -> None:
         """Count a body's bytes against the rate."""
@@ -76,7 +76,7 @@ class Ticket:
     def __enter__(self) -> Self:
         self.share = share = self._room.shares.get(self.study) or Share()
         if device := self.device:
-            if device.posts >= limits.DEVICE_POSTS_AT_ONCE:
+            if device.posts >= device.sender.allowance.quota.posts_at_once:
                 raise _too_much(f"This token has {device.posts} posts that are not finished.")
             device.expect_allowance()
             device.rate.spend(1, time.monotonic())

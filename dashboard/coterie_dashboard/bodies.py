@@ -27,16 +27,18 @@ class BoundedRequest(Request[Any, Any, Any]):
 
     _object: bytes | None = None
 
-    async def received(self, hold: Callable[[int], None] = lambda size: None) -> bytes:
+    async def received(
+        self, hold: Callable[[int], None] = lambda size: None, limit: int = limits.REQUEST_BYTES
+    ) -> bytes:
         """The body as it was sent, which can be read once. `hold` is told each chunk's size."""
         received = bytearray()
-        _within_limit(self.content_length or 0)
+        _within_limit(self.content_length or 0, limit)
         try:
             # A sender who stalls must not keep their place for ever.
             async with asyncio.timeout(_PATIENCE_SECONDS):
                 async for chunk in self.stream():
                     received += chunk
-                    _within_limit(len(received))
+                    _within_limit(len(received), limit)
                     hold(len(chunk))
         except TimeoutError:
             problem = f"The body took over {_PATIENCE_SECONDS} s to arrive; split it."
@@ -90,6 +92,7 @@ def unzipped(received: bytes, limit: int = limits.REQUEST_BYTES) -> bytes:
     return bytes(body)
 
 
-def _within_limit(size: int, limit: int = limits.REQUEST_BYTES) -> None:
+def _within_limit(size: int, limit: int) -> None:
     if size > limit:
-        raise TooLargeError(413, f"A request may have {limit >> 20} MiB; split it.")
+        most = f"{limit >> 20} MiB" if limit >> 20 else f"{limit >> 10} KiB"
+        raise TooLargeError(413, f"A request may have {most}; split it.")

@@ -13,28 +13,14 @@ from coterie.errors import InputError
 from coterie.events.json_bodies import split_documents
 from coterie.events.json_events import event_schema
 from coterie.events.ledger import Ledger
-from coterie.events.reasons import REASONS
 from coterie_dashboard.bodies import BoundedRequest
 from coterie_dashboard.openapi import EVENTS, taking
 from coterie_dashboard.parameters import StudyName
-from coterie_dashboard.posting import Documents, Poster, Refusals
+from coterie_dashboard.posting import Documents, Poster
+from coterie_dashboard.receipts import Receipt, receipt
 from coterie_dashboard.refusals import Refusal, declared
 from coterie_dashboard.routing import BODY_REFUSALS, get
-
-_MOST_LISTED = 10_000
-
-
-class EventError(msgspec.Struct, frozen=True):
-    index: int
-    reason: str
-    message: str
-
-
-class Receipt(msgspec.Struct, frozen=True):
-    accepted: int
-    rejected: int
-    errors: list[EventError]
-
+from coterie_dashboard.rules import AGGREGATES, DEVICES, GATEWAYS, caller_of
 
 _Unsent = Annotated[
     str | None,
@@ -49,6 +35,7 @@ def event_routes(poster: Poster, usual_study: str) -> list[HTTPRouteHandler]:
     @litestar.post(
         "/api/events",
         status_code=200,
+        allow=DEVICES | GATEWAYS,
         responses=BODY_REFUSALS | declared(429) | declared(400, body=Receipt | Refusal),
         operation_class=taking(EVENTS),
     )
@@ -56,16 +43,15 @@ def event_routes(poster: Poster, usual_study: str) -> list[HTTPRouteHandler]:
         request: BoundedRequest, study: StudyName = None, unsent: _Unsent = None
     ) -> Response[Receipt]:
         """Store an event, an array or JSON Lines, gzipped or not. `errors` lists refusals."""
-        if device := await poster.device_of(request):
-            name, unsent = device.study, None
-        else:
-            name = usual_study if study is None else study
-        return _answer(*await poster.take(request, name, device, _split, _unsent(unsent)))
+        counts = _unsent(unsent) if caller_of(request).role == "owner" else None
+        name = usual_study if study is None else study
+        answer = receipt(*await poster.take(request, _split, name, counts))
+        return Response(answer, status_code=400 if answer.errors and not answer.accepted else 200)
 
     return [post_events, get_event_schema]
 
 
-@get("/api/events/schema")
+@get("/api/events/schema", allow=AGGREGATES | DEVICES | GATEWAYS)
 def get_event_schema() -> dict[str, Any]:
     """An event's JSON Schema."""
     return event_schema()
@@ -73,13 +59,6 @@ def get_event_schema() -> dict[str, Any]:
 
 def _split(body: bytes) -> Documents:
     return split_documents(body.removeprefix(codecs.BOM_UTF8))
-
-
-def _answer(count: int, refused: Refusals) -> Response[Receipt]:
-    accepted = count - len(refused)
-    errors = [EventError(at, reason, REASONS[reason]) for at, reason in refused[:_MOST_LISTED]]
-    status = 400 if errors and not accepted else 200
-    return Response(Receipt(accepted, len(refused), errors), status_code=status)
 
 
 def _unsent(header: str | None) -> dict[str, int]:

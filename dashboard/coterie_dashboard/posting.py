@@ -5,6 +5,7 @@ A device's large post is stored a slice at a time, in turn with its study's othe
 """
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -15,32 +16,36 @@ from litestar.concurrency import sync_to_thread
 from coterie import limits
 from coterie.errors import InputError
 from coterie.events.json_bodies import Document
-from coterie.events.ledger import Ledger
-from coterie.ingest.allowance import Allowance
-from coterie.ingest.intake import intake
+from coterie.events.json_events import Scan
+from coterie.events.ledger import PASSER_BY, Ledger
+from coterie.ingest.allowance import DEVICE, GATEWAY, Allowance
+from coterie.ingest.bystanders import Received, of_participants
+from coterie.ingest.intake import Intake, intake
 from coterie.ingest.senders import Sender
 from coterie.metrics import ApiMetrics
-from coterie.registry.tokens import Grant
 from coterie.state.facts import Facts
+from coterie.upkeep.refusal_log import OWNER
 from coterie_dashboard.admission import Device, Room, Ticket
 from coterie_dashboard.backend import Backend
 from coterie_dashboard.bodies import BoundedRequest, TooLargeError, unzipped
 from coterie_dashboard.gathering import Gatherer
-from coterie_dashboard.guard import device_token
-from coterie_dashboard.refusals import StatusError
+from coterie_dashboard.rules import Caller, caller_of
 
-Documents = list[tuple[int, Document]]
+Documents = Sequence[tuple[int, Received]]
 Refusals = list[tuple[int, str]]
 """The index and the reason of each refused event."""
 Split = Callable[[bytes], Documents]
 """Turns a body into numbered events, or raises InputError."""
 
 _SLICE_BYTES = 256 << 10
+_BYTES_AN_EVENT, _BYTES_A_SIGHTING = 80, 30
+_NO_ROSTER = "The study has no roster, so nothing that a gateway sends is kept."
 
 
 @dataclass(frozen=True)
 class _Post:
     ticket: Ticket
+    caller: Caller
     documents: Documents
     unsent: dict[str, int]
 
@@ -51,61 +56,61 @@ class Poster:
         self._room = Room()
         self._devices: dict[str, Device] = {}
         self._together = Gatherer(self._store_in_turn)
-        self._grants: Gatherer[str, Grant | None] = Gatherer(
-            lambda tokens: sync_to_thread(backend.studies.tokens.grants, tokens)
-        )
-
-    async def device_of(self, request: BoundedRequest) -> Device | None:
-        """None if the request is the owner's. Raises StatusError (401) for a bad device token."""
-        if not (token := device_token(request.headers)):
-            return None
-        name = self._backend.studies.secret.keyed(token)[:8].hex()
-        if not (grant := await self._grants.result(token)):
-            self._devices.pop(name, None)
-            raise StatusError(401, "This device's token is unknown or revoked.")
-        device = self._devices.get(name)
-        if not device or (device.study, device.sender.user) != (grant.study, grant.user):
-            sender = Sender(grant.user, Allowance(self._backend.store, name))
-            device = self._devices[name] = Device(grant.study, sender)
-        return device
 
     async def take(
         self,
         request: BoundedRequest,
-        study: str,
-        device: Device | None,
         split: Split,
-        unsent: dict[str, int],
+        study: str = "",
+        unsent: dict[str, int] | None = None,
     ) -> tuple[int, Refusals]:
         """Store the body's events, and return how many it had and which were refused.
 
-        `unsent` counts the records that the owner's sender itself refused, by reason.
+        A token's go to its own study, and the owner's to `study`. `unsent` counts the records
+        that the owner's sender itself refused, by reason.
         """
+        caller = caller_of(request)
+        device = self._device(caller)
+        if device:
+            study, unsent = device.study, None
         with Ticket(self._room, study, device) as ticket:
             received, zipped = await request.received(ticket.hold), request.is_zipped
+            post = _Post(ticket, caller, [], unsent or {})
             # A sender's own counts have a limit, which the sum of two posts' might pass.
             if not unsent and (body := _small(received, zipped)) is not None:
-                post = _Post(ticket, split(body), unsent)
+                post = replace(post, documents=split(body))
+                if device and not post.documents:
+                    return 0, []
                 return len(post.documents), await self._together.result(post, (study, not device))
             if device:
                 async with device.one_large_post:
-                    return await self._take_in_slices(ticket, device, received, zipped, split)
+                    return await self._take_in_slices(post, device, received, zipped, split)
             async with ticket.share.owners_large:
-                return await sync_to_thread(
-                    self._take_whole, ticket, received, zipped, split, unsent
-                )
+                return await sync_to_thread(self._take_whole, post, received, zipped, split)
+
+    def _device(self, caller: Caller) -> Device | None:
+        """None for the owner."""
+        if caller.study is None:
+            return None
+        device = self._devices.get(caller.token_id)
+        if not device or (device.study, device.sender.user) != (caller.study, caller.user):
+            name = self._backend.studies.secret.keyed(caller.token)[:8].hex()
+            quota = GATEWAY if caller.role == "gateway" else DEVICE
+            sender = Sender(caller.user, Allowance(self._backend.store, name, quota=quota))
+            device = self._devices[caller.token_id] = Device(caller.study, sender)
+        return device
 
     def _take_whole(
-        self, ticket: Ticket, received: bytes, zipped: bool, split: Split, unsent: dict[str, int]
+        self, post: _Post, received: bytes, zipped: bool, split: Split
     ) -> tuple[int, Refusals]:
-        post = _Post(ticket, split(unzipped(received) if zipped else received), unsent)
+        post = replace(post, documents=split(unzipped(received) if zipped else received))
         return len(post.documents), self._store([post])[0]
 
     async def _take_in_slices(
-        self, ticket: Ticket, device: Device, body: bytes, zipped: bool, split: Split
+        self, post: _Post, device: Device, body: bytes, zipped: bool, split: Split
     ) -> tuple[int, Refusals]:
         """Once begun, a post is taken to its end, even if that overdraws the allowance."""
-        share = ticket.share
+        share = post.ticket.share
         async with share.next_slice:
             async with share.writing:
                 await sync_to_thread(device.sender.allowance.refresh)
@@ -119,12 +124,12 @@ class Poster:
                     device.charge(limits.REQUEST_BYTES)
                     raise
                 device.charge(len(body))
-                ticket.hold(len(body))
+                post.ticket.hold(len(body))
             documents = await sync_to_thread(split, body)
         refused: Refusals = []
         for part in _slices(documents):
             async with share.next_slice:
-                refused += (await self._store_in_turn([_Post(ticket, part, {})]))[0]
+                refused += (await self._store_in_turn([replace(post, documents=part)]))[0]
         return len(documents), refused
 
     async def _store_in_turn(self, posts: Sequence[_Post]) -> list[Refusals]:
@@ -134,8 +139,9 @@ class Poster:
             return await sync_to_thread(self._store, posts)
 
     def _store(self, posts: Sequence[_Post]) -> list[Refusals]:
-        """The posts are for one study, and all or none of them are from devices."""
+        """The posts are for one study, and all or none of them came with a token."""
         studies, name = self._backend.studies, posts[0].ticket.study
+        study = studies.get(name)
         documents = [document for post in posts for _, document in post.documents]
         senders = [
             device.sender
@@ -143,19 +149,39 @@ class Poster:
             if (device := post.ticket.device)
             for _ in post.documents
         ]
-        taken = intake(enumerate(documents), studies, name, senders or None)
+        items = of_participants(documents, study, studies.secret)
+        taken = intake(items, studies, name, senders or None)
         facts = dict(taken.facts)
-        if unsent := [Ledger(rejected=post.unsent) for post in posts if post.unsent]:
-            study = studies.get(name)
+        set_aside = [Ledger(rejected=post.unsent) for post in posts if post.unsent]
+        if passers_by := len(documents) - len(items):
+            set_aside.append(Ledger(ignored={PASSER_BY: passers_by}))
+        if set_aside:
             own = facts.get(study, Facts())
-            facts[study] = replace(own, ledger=sum(unsent, own.ledger))
+            facts[study] = replace(own, ledger=sum(set_aside, own.ledger))
         self._backend.sink.write(facts)
         # Only now, so that sending again after a failure costs nothing.
         for sender, records in taken.costs.items():
             sender.allowance.spend(records)
-        self._metrics.events.labels("accepted").inc(len(documents) - len(taken.refused))
+        self._metrics.events.labels("accepted").inc(len(items) - len(taken.refused))
         self._metrics.events.labels("rejected").inc(len(taken.refused))
-        return _by_post(posts, taken.refused)
+        refusals = _by_post(posts, taken.refused)
+        self._note(posts, refusals, taken, has_roster=bool(study.roster))
+        return refusals
+
+    def _note(
+        self, posts: Sequence[_Post], refusals: list[Refusals], taken: Intake, *, has_roster: bool
+    ) -> None:
+        """Tell the log of refusals who was refused what."""
+        note = self._backend.refusals.note
+        if not posts[0].ticket.device:
+            for (study, reason), count in taken.refused_by_study.items():
+                note(study, OWNER, reason, count)
+            return
+        for post, refused in zip(posts, refusals, strict=True):
+            for reason, count in Counter(reason for _, reason in refused).items():
+                note(post.ticket.study, post.caller.sender, reason, count)
+            if post.caller.role == "gateway" and not has_roster:
+                note(post.ticket.study, post.caller.sender, "no_roster", sentence=_NO_ROSTER)
 
 
 def _small(received: bytes, zipped: bool) -> bytes | None:
@@ -172,8 +198,18 @@ def _slices(documents: Documents) -> Iterator[Documents]:
         if size >= _SLICE_BYTES:
             yield documents[first:at]
             first, size = at, 0
-        size += len(document)
-    yield documents[first:]
+        size += _json_bytes(document)
+    if documents:
+        yield documents[first:]
+
+
+def _json_bytes(document: Received) -> int:
+    """Roughly, for an event that an input has already read."""
+    if isinstance(document, Document):
+        return len(document)
+    return _BYTES_AN_EVENT + (
+        _BYTES_A_SIGHTING * len(document.seen) if type(document) is Scan else 0
+    )
 
 
 def _by_post(posts: Sequence[_Post], refused: Refusals) -> list[Refusals]:
