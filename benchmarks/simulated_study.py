@@ -31,7 +31,7 @@ _RECORDS_A_WRITE = 500_000
 
 
 def simulated_hours(users):
-    """Simulating costs more than ingest, so hours are kept in BENCH_CACHE if that names a folder."""
+    """Simulating costs more than ingest, so they are kept in the folder BENCH_CACHE, if set."""
     hours = Simulator(Campus(users, 35, 8, stable=True)).hours()
     if not (cache := os.environ.get("BENCH_CACHE")):
         yield from hours

@@ -49,6 +49,7 @@ def backup(file: Path, study: str | None, **where: Any) -> None:
         working("Writing"),
     ):
         write_backup(store, studies, study or "default", out)
+        studies.audit.record(study or "default", "owner", "export", "Wrote a backup.")
     click.echo(f"Wrote {file}. Restoring it needs this deployment's secret.", err=True)
 
 
@@ -62,6 +63,7 @@ def restore(file: Path, study: str | None, **where: Any) -> None:
 
     with _opened(**where) as (store, studies, sink), working("Restoring"):
         restored = restore_backup(store, studies, sink, file, study)
+        studies.audit.record(restored.name, "owner", "study", "Restored a backup.")
     place = "the cluster" if where["redis"] else store_file(where["data_dir"])
     click.echo(f"Restored study {restored.name} into {place}. Its groups follow.", err=True)
 

@@ -21,6 +21,7 @@ from coterie_cli import (
     operate,
     people,
     replaying,
+    watching,
 )
 
 
@@ -48,6 +49,10 @@ for command in (
     cluster.workers,
     cluster.serve,
     operate.status,
+    watching.health,
+    watching.refusals,
+    watching.audit,
+    watching.report,
     exporting.export,
     operate.study,
     backups.backup,
