@@ -20,7 +20,7 @@ _user = click.argument("user")
 def forget(user: str, in_advance: bool, **service: Any) -> None:
     """Erase a person from a study, and keep them out. This covers events, groups and history."""
     with working("Erasing"):
-        done = _ask("POST", "forget", {"user": user, "in_advance": in_advance}, **service)
+        done = ask_study("POST", "forget", {"user": user, "in_advance": in_advance}, **service)
     if done["sightings"] or done["associations"]:
         click.echo(
             "Forgotten. Erased {sightings:,} sightings and {associations:,} associations. "
@@ -68,7 +68,7 @@ def create(user: str | None, role: str, label: str, as_json: bool, **service: An
         raise click.UsageError("Name the device's USER, or give another --role and a --label.")
     if role != "device" and user is not None:
         raise click.UsageError(f"Only a device's token has a USER. Give --label {user!r}.")
-    made = _ask("POST", "tokens", {"user": user, "role": role, "label": label}, **service)
+    made = ask_study("POST", "tokens", {"user": user, "role": role, "label": label}, **service)
     if role in ("reader", "aggregate") and not service["token"]:
         click.echo(
             "The service has no COTERIE_TOKEN, so whoever reaches it with no token is its owner. "
@@ -86,7 +86,7 @@ def create(user: str | None, role: str, label: str, as_json: bool, **service: An
 @options.together(options.service, options.as_json)
 def listing(as_json: bool, **service: Any) -> None:
     """List the tokens' ids, and whose each is."""
-    answer = _ask("GET", "tokens", {}, **service)
+    answer = ask_study("GET", "tokens", {}, **service)
     if as_json:
         print_json(answer)
     else:
@@ -103,11 +103,11 @@ def _holder(token: dict[str, str]) -> str:
 @options.service
 def revoke(token_id: str, **service: Any) -> None:
     """Revoke a token."""
-    _ask("DELETE", f"tokens/{quote(token_id, safe='')}", {}, **service)
+    ask_study("DELETE", f"tokens/{quote(token_id, safe='')}", {}, **service)
     click.echo("Revoked.")
 
 
-def _ask(
+def ask_study(
     verb: str, path: str, body: dict[str, Any], url: str, study: str | None, token: str | None
 ) -> dict[str, Any]:
     from coterie_transport.client import Client

@@ -40,6 +40,9 @@ class Access:
         else:
             expect_owner(request.scope, request.headers)
             request.scope["user"] = _OWNER
+            if "owner" not in rule.roles:
+                wanted = " or ".join(sorted(rule.roles))
+                raise StatusError(403, f"This takes a {wanted} token, from `coterie token create`.")
 
     async def identify(self, token: str) -> Caller:
         """The holder of a token, which may have been revoked, or NOBODY."""

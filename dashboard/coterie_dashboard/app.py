@@ -16,14 +16,17 @@ from coterie_dashboard import (
     name_routes,
     pulse_routes,
     refusal_routes,
+    roster_routes,
     size_routes,
     status_routes,
     study_routes,
     user_routes,
 )
 from coterie_dashboard.access import Access
+from coterie_dashboard.aware_routes import aware_routes
 from coterie_dashboard.backend import Backend
 from coterie_dashboard.event_routes import event_routes
+from coterie_dashboard.input_routes import input_routes
 from coterie_dashboard.openapi import openapi_route
 from coterie_dashboard.page_routes import page_routes
 from coterie_dashboard.parameters import dependencies
@@ -31,7 +34,6 @@ from coterie_dashboard.posting import Poster
 from coterie_dashboard.probes import probe_routes
 from coterie_dashboard.refusal_noting import note_refusal
 from coterie_dashboard.routing import application
-from coterie_dashboard.rules import DEVICES
 from coterie_dashboard.sharing import SharedAnswers
 from coterie_dashboard.study_metrics import fill_gauges
 
@@ -45,8 +47,12 @@ def create_app(backend: Backend, registry: CollectorRegistry) -> ASGIApp:
 
 
 def routes(backend: Backend, registry: CollectorRegistry) -> list[ControllerRouterHandler]:
+    poster = Poster(backend, ApiMetrics(registry))
     api = [
-        *event_routes(Poster(backend, ApiMetrics(registry)), backend.usual_study),
+        *event_routes(poster, backend.usual_study),
+        *input_routes(poster),
+        *aware_routes(poster),
+        *roster_routes.ROUTES,
         *status_routes.ROUTES,
         *group_routes.ROUTES,
         *user_routes.ROUTES,
@@ -60,7 +66,6 @@ def routes(backend: Backend, registry: CollectorRegistry) -> list[ControllerRout
         *name_routes.ROUTES,
         *file_routes.ROUTES,
     ]
-    api[0].opt.setdefault("allow", DEVICES)
     return [
         *api,
         openapi_route(api, dependencies(backend)),

@@ -16,7 +16,6 @@ from litestar.datastructures import Headers
 from litestar.response.base import ASGIResponse
 from litestar.types import ASGIApp, Receive, Scope, Send
 
-from coterie.registry.tokens import role_of
 from coterie_dashboard.refusals import Refusal, StatusError
 
 _GUARD = "coterie.guard"
@@ -63,10 +62,6 @@ def expect_owner(scope: Scope, headers: Headers) -> None:
         raise StatusError(
             401, "Send the token as `Authorization: Bearer TOKEN`, or as the password."
         )
-
-
-def device_token(headers: Headers) -> str | None:
-    return token if role_of(token := offered(headers)) == "device" else None
 
 
 def offered(headers: Headers) -> str:

@@ -13,7 +13,7 @@ from coterie.registry.study import Study
 from coterie.registry.tokens import Grant
 from coterie.upkeep.refusal_log import REPLAY, TOKENLESS, UNKNOWN, Refused
 from coterie_dashboard.parameters import Limit, Offset, StudyResults, TheBackend, TheCaller
-from coterie_dashboard.refusals import REQUEST_REASONS
+from coterie_dashboard.refusals import REQUEST_REASONS, as_sentence
 from coterie_dashboard.routing import get
 from coterie_dashboard.rules import AGGREGATES
 
@@ -88,7 +88,7 @@ def _unit(reason: str) -> Unit:
 def _meaning(reason: str) -> str:
     """Never what a sender was told, which is not for every caller to see."""
     if reason in REASONS:
-        return f"{REASONS[reason][0].upper()}{REASONS[reason][1:]}."
+        return as_sentence(REASONS[reason])
     return REQUEST_REASONS.get(reason, "The request could not be used.")
 
 

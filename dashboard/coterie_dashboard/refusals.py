@@ -51,6 +51,7 @@ REQUEST_REASONS = {
     "too_slow": _MEANINGS[408],
     "too_large": _MEANINGS[413],
     "bad_encoding": _MEANINGS[415],
+    "no_roster": "A gateway posted to a study that has no roster, so nothing was kept.",
     "over_limit": "The sender was over a limit, and was told to send it again later.",
     "unavailable": "The store or Kafka was down, and the sender was told to send it again.",
     "failed": "The service failed; its log says why.",
@@ -104,13 +105,18 @@ def explanation(error: Exception) -> tuple[str, str]:
     if isinstance(error, StatusError):
         return error.reason or _REASON_OF.get(error.status_code, "bad_body"), error.detail
     if isinstance(error, InputError):
-        return "no_such_study" if isinstance(error, UnknownStudyError) else "bad_body", str(error)
+        reason = "no_such_study" if isinstance(error, UnknownStudyError) else "bad_body"
+        return reason, as_sentence(str(error))
     # Others' sentences may hold the path, or where the store is.
     if isinstance(error, HTTPException):
         reason = _REASON_OF.get(error.status_code, "bad_body")
     else:
         reason = "unavailable" if isinstance(error, UnavailableError) else "failed"
     return reason, REQUEST_REASONS[reason]
+
+
+def as_sentence(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:].removesuffix('.')}."
 
 
 def _refusal(status: int, sentence: str, headers: Mapping[str, str] | None) -> Response[Refusal]:

@@ -23,7 +23,7 @@ from coterie.ingest.intake import intake
 from coterie.metrics import StreamMetrics
 from coterie.registry.study import Study
 from coterie.state.facts import Facts
-from coterie.upkeep.refusal_log import RefusalLog
+from coterie.upkeep.refusal_log import PUBLIC_TOPIC, RefusalLog
 from coterie_stream.dead_letters import DeadLetter, DeadLetters
 from coterie_stream.offsets import LostMessagesError
 from coterie_stream.permissions import permitted
@@ -105,6 +105,8 @@ class Drain:
                 for at, reason in taken.refused
             ]
         )
+        for (study, reason), events in taken.refused_by_study.items():
+            self.refusals.note(study, PUBLIC_TOPIC, reason, events)
         return taken.facts
 
     def _publish(self, parts: dict[Study, list[Facts]]) -> None:

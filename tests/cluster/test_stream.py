@@ -7,6 +7,7 @@ from kafka import KafkaAdminClient, TopicPartition
 
 from coterie.registry.study import Study
 from coterie.state.memory import MemoryState
+from coterie.upkeep.refusal_log import RefusalLog
 from coterie_stack.process import free_port
 from coterie_stack.servers import kafka_server
 from coterie_transport.publisher import KafkaSink, Message
@@ -57,6 +58,12 @@ def test_bad_messages_become_dead_letters_and_the_stream_goes_on(deployment):
     assert len(letters) == metric(agent.url, "coterie_stream_dead_letters_total") == 7
     assert ADDRESS not in json.dumps(letters) + agent.log.read_text()
     assert agent.stop() == 0
+    rows = RefusalLog(deployment.store, connection.studies).of(DEFAULT).rows
+    assert {(one.sender, one.reason): one.count for one in rows} == {
+        **{("public topic", reason): 1 for _, reason in public},
+        **{("replay", "bad_batch"): 1, ("replay", "wrong_secret"): 2},
+        ("replay", "unknown_study"): 1,
+    }
 
 
 def test_agents_joining_and_leaving_change_nothing(deployment):
@@ -135,10 +142,15 @@ def test_while_kafka_is_down_posts_are_refused_and_reading_goes_on(tmp_path):
 
             post(1).raise_for_status()
             eventually(lambda: received(own) == 1)
+            made = httpx.post(f"{own.url}/api/studies/default/tokens", json={"role": "reader"})
             broker.stop()
             refused = post(2)
             assert (refused.status_code, refused.headers["Retry-After"]) == (503, "5")
             assert eventually(lambda: own.get("status")["lag"] is None and own.get("studies"))
+            with httpx.Client(base_url=own.url, auth=("", made.json()["token"])) as reader:
+                assert reader.get("/api/health", timeout=60).json()["users"] == 1
+                [row] = reader.get("/api/refusals", timeout=60).json()["refusals"]
+                assert (row["reason"], row["sender"]["kind"]) == ("unavailable", "owner")
             broker.start()
             eventually(lambda: post(3).is_success)
             eventually(lambda: received(own) == 2)

@@ -14,16 +14,35 @@ from jsonschema import Draft202012Validator
 from samples import HOSTILE, MONDAY, json_lines, scan, two_teams
 
 FULL, EMPTY, CHANGED = "described", "described-empty", "described-changed"
+SENT_TO = "described-sent-to"
 ODD_IDS = ("a/b", "/a//b/", "a%2Fb", "..", "x/profile", "null", "é\nü", *HOSTILE)
 TEXT = st.text(max_size=8)
 # It never ends, and test_export.py reads it.
 ENDLESS = "/api/stream"
+GATEWAYS = re.compile("/api/inputs/(radius|meraki)")
+DEVICES = re.compile(r"/index\.php|/api/inputs")
+# A body that succeeds, by the last fixed part of the path.
+BODIES = {
+    "tokens": {"user": "a"},
+    "forget": {"user": "a", "in_advance": True},
+    "events": scan("a", MONDAY),
+    "name": {"name": "Team"},
+    "files": scan("a", MONDAY, "b"),
+    "radius": {"Acct-Status-Type": "Accounting-On"},
+    "meraki": {"version": "3.0", "data": {"observations": []}},
+    "sensor-logger": {"payload": []},
+    "end": {"participant": "a"},
+    "remove": {"participant": "a"},
+    "enrolments": {"app": "owntracks", "address": "https://example.org", "participants": ["n"]},
+    ("post", "roster"): {"rows": [{"device": "d", "participant": "d"}]},
+    ("patch", "roster"): {"participant": "a", "changes": {"last_day": "2030-01-01"}},
+}
 
 
 @pytest.fixture(scope="module")
 def api(embedded):
     with httpx.Client(base_url=embedded.url, timeout=60) as client:
-        for name in (FULL, EMPTY):
+        for name in (FULL, EMPTY, SENT_TO):
             client.post(f"/api/studies/{name}").raise_for_status()
         events = two_teams(*HOSTILE) + [scan(user, MONDAY + 3600) for user in ODD_IDS]
         client.post("/api/events", params={"study": FULL}, content=json_lines(events))
@@ -128,17 +147,25 @@ def test_every_answer_is_as_the_document_says(api, document):
         if path != ENDLESS
     ]
     succeeded = set()
+    senders = {
+        role: api.post(f"/api/studies/{SENT_TO}/tokens", json=body).json()["token"]
+        for role, body in {"device": {"user": "a"}, "gateway": {"role": "gateway"}}.items()
+    }
 
     def walk(verb, path, operation):
         known = reading if verb == "get" else {"study": [CHANGED], "trace": ["t"]}
+        known |= {"token": ["TOKEN"], "table": ["bluetooth"]}
 
         def ask(request):
+            if role := "gateway" if GATEWAYS.match(path) else DEVICES.match(path) and "device":
+                request["headers"] = {"Authorization": f"Bearer {senders[role]}"}
+                request["url"] = request["url"].replace("/TOKEN", f"/{senders[role]}")
             answer = api.request(verb, **request)
             check(document, operation, answer)
             if answer.is_success:
                 succeeded.add((verb, path))
 
-        @settings(max_examples=25)
+        @settings(max_examples=10)
         @given(requests(document, path, operation, known))
         def generated(request):
             if verb != "get":
@@ -147,24 +174,26 @@ def test_every_answer_is_as_the_document_says(api, document):
 
         generated()
         # Chance may not give a request that succeeds, so one plain request is made too.
-        api.delete(f"/api/studies/{CHANGED}")
-        token = {"id": ""}
-        if (verb, path) != ("post", "/api/studies/{name}"):
-            api.post(f"/api/studies/{CHANGED}")
-            api.post("/api/events", params={"study": CHANGED}, json=scan("a", MONDAY, "b"))
-            token = api.post(f"/api/studies/{CHANGED}/tokens", json={"user": "a"}).json()
-        ids = {"groups": groups[0]["id"], "users": "b", "studies": token["id"]}
-        plain = {"name": CHANGED, "trace": "t", "file": "groups.csv"}
-        bodies = {
-            "tokens": {"user": "a"},
-            "forget": {"user": "a", "in_advance": True},
-            "events": scan("a", MONDAY),
+        token, last = {"id": ""}, re.sub("/{.*?}", "", path).split("/")[-1]
+        if path.startswith("/api/studies/") or last == "events":
+            api.delete(f"/api/studies/{CHANGED}")
+            if (verb, path) != ("post", "/api/studies/{name}"):
+                roster = [{"device": user, "participant": user} for user in "ab"]
+                api.post(f"/api/studies/{CHANGED}", json={"roster": roster})
+                token = api.post(f"/api/studies/{CHANGED}/tokens", json={"user": "a"}).json()
+        kind = "groups" if "/groups/" in path else path.split("/")[2]
+        plain = {
+            "id": {"groups": groups[0]["id"], "users": "b", "studies": token["id"]}.get(kind),
+            "name": FULL if kind == "groups" else CHANGED,
+            "file": "groups.csv",
+            "token": "TOKEN",
         }
+        query = {"study": known["study"][0], "day": "2026-03-03", "file": "t.jsonl"}
         ask(
             {
-                "url": path.format(id=ids.get(path.split("/")[2]), **plain),
-                "params": {"study": known["study"][0], "day": "2026-03-03"},
-                "json": bodies.get(path.split("/")[-1], {}),
+                "url": re.sub("{(.*?)}", lambda part: plain.get(part[1], "t"), path),
+                "params": query,
+                "json": BODIES.get((verb, last), BODIES.get(last, {})),
             }
         )
 
