@@ -1,6 +1,6 @@
 """Is a study healthy? Who is heard, silent or never heard in each stream, and since when."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -10,7 +10,7 @@ import polars as pl
 from msgspec.structs import replace
 
 from coterie.durations import DAY, HOUR
-from coterie.ids import NOBODY, Secret
+from coterie.ids import NOBODY, Secret, keys_of
 from coterie.localtime import ALWAYS, day_date, instant, local_day, local_second, span_of_days
 from coterie.registry.marks import remembered
 from coterie.registry.study import Study
@@ -54,10 +54,22 @@ class Health:
         return cls.of(state, study, Hearing(study.settings.timezone).reports(state), None)
 
     @classmethod
-    def of(cls, state: StateView, study: Study, reports: pl.DataFrame, wall: int | None) -> Self:
-        """Judged at the `wall` clock's time if there is one."""
+    def of(
+        cls,
+        state: StateView,
+        study: Study,
+        reports: pl.DataFrame,
+        wall: int | None,
+        awaited: Collection[str] = (),
+    ) -> Self:
+        """Judged at the `wall` clock's time if there is one.
+
+        The `awaited` are users too, though the state may not know them yet.
+        """
         now = state.clock if wall is None else wall
-        people = state.users.select("name", "user")
+        names = pl.Series("name", list(awaited), pl.String)
+        others = pl.DataFrame({"name": names, "user": keys_of(names)})
+        people = pl.concat([state.users.select("name", "user"), others]).unique("user")
         people = people.filter(remembered(people["name"], study.erasures))
         for stream in STREAMS:
             last = reports.filter(stream=stream).group_by("user").agg(pl.max("time").alias(stream))

@@ -10,7 +10,7 @@ import polars as pl
 
 from coterie.localtime import span_of_days
 from coterie.registry.study import Study
-from coterie.registry.tokens import Tokens
+from coterie.registry.tokens import Grant, Tokens
 from coterie.results.queries import NotReadyError
 from coterie.state.layers import USERS
 from coterie.state.stored import StoredState
@@ -75,18 +75,19 @@ class HealthReader:
     def _read(self, study: Study, hearing: Hearing, deadline: float) -> Findings:
         state, wall = StoredState.read(self._store, study), int(self._wall())
         reports = hearing.reports(state, deadline)
-        live = self._is_live(study, reports, wall)
+        grants = [one for one in self._tokens.by_id(study, fresh=False).values() if not one.revoked]
+        live = _is_live(study, reports, grants, wall)
+        # With no roster, a token is all that says who should be reporting.
+        awaited = [] if study.roster else [one.user for one in grants if one.user]
         reporters = state.reporters() if study.roster else USERS.empty()
         return Findings(
-            Health.of(state, study, reports, wall if live else None),
+            Health.of(state, study, reports, wall if live else None, awaited),
             off_roster(study, reports, reporters),
         )
 
-    def _is_live(self, study: Study, reports: pl.DataFrame, wall: int) -> bool:
-        settings = study.settings
-        if span_of_days(None, settings.last_day, settings.timezone)[1] <= wall:
-            return False
-        if (reports["time"] > wall - LIVE_FOR).any():
-            return True
-        grants = self._tokens.by_id(study, fresh=False).values()
-        return any(one.role in ("device", "gateway") and not one.revoked for one in grants)
+
+def _is_live(study: Study, reports: pl.DataFrame, grants: list[Grant], wall: int) -> bool:
+    if span_of_days(None, study.settings.last_day, study.settings.timezone)[1] <= wall:
+        return False
+    has_senders = any(one.role in ("device", "gateway") for one in grants)
+    return has_senders or (reports["time"] > wall - LIVE_FOR).any()

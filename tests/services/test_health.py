@@ -103,8 +103,9 @@ def test_a_recording_is_judged_by_its_own_clock_until_it_has_a_senders_token(ser
     events = [scan("early", start), *(scan(user, start + 2 * DAY) for user in "abc")]
     health = study_with(service, "recording", events)
     assert (health["live"], health["silent"]) == (False, 1)
-    service.token("recording", user="a")
-    assert service.get("health", study="recording")["silent"] == 4
+    service.token("recording", user="newcomer")
+    health = service.get("health", study="recording")
+    assert (health["live"], health["silent"], health["never_heard"]) == (True, 4, 1)
     # The years between are left out.
     assert len(service.get("coverage", study="recording")["days"]) == 4
 
