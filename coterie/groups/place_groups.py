@@ -77,7 +77,7 @@ def _numbered_days(window: Window) -> tuple[list[Totals], list[NumberedVisits]]:
         numbers = np.array([number.get(place, ABSENT) for place in one.day.places.to_list()], int)
         totals.append(of_day.renumbered(one.numbers, numbers))
         if (one.numbers.take(visits.user) != ABSENT).any():
-            days.append(NumberedVisits(visits, one.numbers, numbers))
+            days.append(NumberedVisits(visits, weekday(one.day.number), one.numbers, numbers))
     return totals, days
 
 

@@ -35,7 +35,7 @@ def sessions_of(visits, limits=USUAL):
     """Each visit is a time, a user and a place. Nothing is a visit at place 9."""
     stays, users = stays_of([(*visit, SLOT) for visit in visits]), max(v[1] for v in visits) + 1
     numbers, places = np.arange(users, dtype=np.int32), np.arange(10)
-    days = [NumberedVisits(DayVisits(one), numbers, places) for one in stays]
+    days = [NumberedVisits(DayVisits(one), one.day % 7, numbers, places) for one in stays]
     slotting, nobody = Slotting(np.full(10, SLOT), SLOT * (places == 9)), np.empty(0, int)
     table = attendance(days, slotting, matrix(nobody, nobody, True, (users, 10)))
     by_place = np.full(10, limits.epsilon), np.full(10, limits.min_joint_visits)

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from coterie.coding import order_of
 from coterie.groups.socialdbc.visits import DayVisits, Slotting
-from coterie.localtime import weekday
 from coterie.numerics.arrays import Bools, Ints, Matrix, run_starts
 from coterie.numerics.compiled import compiled
 
@@ -26,6 +25,7 @@ class NumberedVisits:
     """A day's visits, and the window's number for each of its users and places, or -1."""
 
     visits: DayVisits
+    weekday: int
     users: Ints
     places: Ints
 
@@ -37,7 +37,8 @@ class Attendance:
     A visitor is one user at one place. They are numbered in order of place and user.
     """
 
-    days: list[int]
+    weekdays: Ints
+    """Of each day with data. Monday is 0."""
     slotting: Slotting
     place: Ints
     slot: Ints
@@ -57,8 +58,8 @@ class Attendance:
     @cached_property
     def days_of(self) -> DaySets:
         """The days of each of the 128 sets of weekdays, which are bits from Monday's."""
-        held = np.arange(128)[:, None] >> np.array([weekday(day) for day in self.days]) & 1
-        padded = np.pad(held, ((0, 0), (0, -len(self.days) % 16)))
+        held = np.arange(128)[:, None] >> self.weekdays & 1
+        padded = np.pad(held, ((0, 0), (0, -len(self.weekdays) % 16)))
         return np.packbits(padded, axis=1, bitorder="little").view("<u2")
 
 
@@ -88,7 +89,7 @@ def attendance(days: Sequence[NumberedVisits], slotting: Slotting, homes: Matrix
     visitor, visited = np.empty(ends[-1], np.int32), np.zeros((ends[-1], words), np.uint16)
     _fill_rows(place, ever, first_day, day.take(order), slots, ends - sizes, visitor, visited)
     return Attendance(
-        [one.visits.day for one in days],
+        np.array([one.weekday for one in days]),
         slotting,
         booked // 96,
         booked % 96,

@@ -39,7 +39,7 @@ class Candidates:
 def beyond_chance(table: Attendance, groups: Candidates) -> tuple[Bools, Floats]:
     """For each group: whether it is, and by how many members."""
     place, members, timetable = table.place[groups.booking], groups.members, groups.timetable
-    shifted = _shifted(np.flatnonzero(table.days_of[1 << np.arange(7)].any(axis=1)))
+    shifted = _shifted(np.unique(table.weekdays))
     tallies = _fits(
         table.bounds,
         table.visitor,
@@ -72,7 +72,7 @@ def beyond_chance(table: Attendance, groups: Candidates) -> tuple[Bools, Floats]
     choices = gammaln(visitors + 1) - gammaln(sizes + 1) - gammaln(visitors - sizes + 1)
     with np.errstate(divide="ignore"):
         drawn = choices + np.log(bdtrc(came - 1, sizes * meetings, chance))
-    daily, alone = 2 * meetings >= len(table.days), 4 * came >= 3 * visits
+    daily, alone = 2 * meetings >= len(table.weekdays), 4 * came >= 3 * visits
     recurs = (daily | alone) & (rivals == 0) & (drawn <= np.log(_ALONE))
     return by_days | recurs, np.where(by_days, count - expected, sizes * (1 - chance)).round(2)
 

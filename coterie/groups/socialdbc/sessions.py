@@ -48,7 +48,7 @@ def session_groups(
         SIZES,
         min_joint_visits[table.place],
         # Those who come less often than this are left to their weekdays' sessions.
-        len(table.days) // 4,
+        len(table.weekdays) // 4,
         least,
     )
     place = table.place[sessions // 8]

@@ -12,9 +12,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from coterie.coding import starts_of_runs
 from coterie.numerics.arrays import Bools, Ints, run_starts
 from coterie.numerics.compiled import compiled
 from coterie.places.stays import Stays
+
+_QUARTER = 900
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,14 +33,24 @@ class DayVisits:
     """A row for each `user` and `place`. A day's slots are two numbers of 48 bits each."""
 
     def __init__(self, stays: Stays) -> None:
-        first = run_starts(stays.user, stays.place)
-        self.day, self.user, self.place = stays.day, stays.user[first], stays.place[first]
-        self._pieces = np.append(first, len(stays)), stays.time, stays.amount
+        stays = stays.in_slots(_QUARTER) if (stays.time % _QUARTER).any() else stays
+        first, quarter = run_starts(stays.user, stays.place), stays.time // _QUARTER
+        self.user, self.place = stays.user[first], stays.place[first]
+        # Most of a stay is whole quarters of an hour, which are kept as one run.
+        starts = starts_of_runs(stays.amount, quarter - np.arange(len(stays), dtype=np.int32))
+        starts[first] = True
+        runs = np.flatnonzero(starts)
+        self._runs = (
+            np.append(np.searchsorted(runs, first), len(runs)).astype(np.int32),
+            quarter[runs].astype(np.int8),
+            np.diff(runs, append=len(stays)).astype(np.int8),
+            stays.amount[runs].astype(np.int16),
+        )
         self._slots = np.zeros((len(first), 2), np.int64)
         self._slotting: Slotting | None = None
         self.observed = np.zeros((stays.user.max(initial=0) + 1, 96), bool)
         """By user and quarter of an hour, whether anything is known of where they were."""
-        self.observed.reshape(-1)[stays.user * np.int64(96) + stays.time // 900] = True
+        self.observed.reshape(-1)[stays.user * np.int64(96) + quarter] = True
 
     def slots(self, slotting: Slotting) -> Ints:
         """Each row's slots with a visit. Only places that are slotted anew are gone through."""
@@ -45,7 +58,7 @@ class DayVisits:
         if former:
             stale = (slotting.slot != former.slot) | (slotting.min_stay != former.min_stay)
         if stale.any():
-            _mark(*self._pieces, self.place, stale, slotting.slot, slotting.min_stay, self._slots)
+            _mark(*self._runs, self.place, stale, slotting.slot, slotting.min_stay, self._slots)
         self._slotting = slotting
         return self._slots
 
@@ -53,7 +66,8 @@ class DayVisits:
 @compiled
 def _mark(
     bounds: Ints,
-    time: Ints,
+    first_quarter: Ints,
+    quarters: Ints,
     amount: Ints,
     place: Ints,
     stale: Bools,
@@ -63,11 +77,12 @@ def _mark(
 ) -> None:
     for row in range(len(place)):
         if stale[place[row]]:
-            length, least = lengths[place[row]], min_stay[place[row]]
+            length, least = lengths[place[row]] // _QUARTER, min_stay[place[row]]
             slots[row, 0] = slots[row, 1] = slot = stayed = 0
-            for piece in range(bounds[row], bounds[row + 1]):
-                if time[piece] >= (slot + 1) * length:
-                    slot, stayed = time[piece] // length, 0
-                stayed += amount[piece]
-                if stayed > least:
-                    slots[row, slot // 48] |= 1 << slot % 48
+            for run in range(bounds[row], bounds[row + 1]):
+                for quarter in range(first_quarter[run], first_quarter[run] + quarters[run]):
+                    if quarter >= (slot + 1) * length:
+                        slot, stayed = quarter // length, 0
+                    stayed += amount[run]
+                    if stayed > least:
+                        slots[row, slot // 48] |= 1 << slot % 48
