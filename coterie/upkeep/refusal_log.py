@@ -6,7 +6,6 @@ A sender is kept as a token's id and never as a user, so a withdrawal leaves not
 import threading
 import time
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from functools import partial
 
 import msgspec
@@ -77,17 +76,23 @@ class RefusalLog:
                 if self._timer:
                     self._timer.cancel()
                 self._timer = None
-            with suppress(CoterieError):
-                for name in list(waiting):
-                    find = partial(self._studies.find, fresh=False)
-                    if study := find(name) or find(self._usual_study) or find(DEFAULT_STUDY):
-                        transact(self._store, _SPACE, partial(_add, study, waiting[name].values()))
-                    del waiting[name]
-            for name, rows in waiting.items():
-                self._keep(name, rows.values())
+            by_study: dict[Study, _Rows] = {}
+            try:
+                known = {study.name: study for study in self._studies.all(fresh=False)}
+                usual = known.get(self._usual_study) or known[DEFAULT_STUDY]
+                while waiting:
+                    name, rows = waiting.popitem()
+                    _merge(by_study.setdefault(known.get(name, usual), {}), rows.values())
+                for study, rows in list(by_study.items()):
+                    transact(self._store, _SPACE, partial(_add, study, rows.values()))
+                    del by_study[study]
+            except CoterieError:
+                for name, rows in (waiting | {s.name: own for s, own in by_study.items()}).items():
+                    self._keep(name, rows.values())
 
     def of(self, study: Study) -> StudyRefusals:
-        self.flush()
+        if self._waiting or self._writing.locked():
+            self.flush()
         return transact(self._store, _SPACE, partial(_held, study))
 
     def _keep(self, study: str, rows: Iterable[Refused]) -> None:

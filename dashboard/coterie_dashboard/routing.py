@@ -52,7 +52,7 @@ def application(
     handlers: Sequence[ControllerRouterHandler],
     dependencies: Mapping[str, Provide] | None = None,
     access: Access | None = None,
-    after_exception: Sequence[AfterExceptionHookHandler] = (),
+    after_exception: Sequence[AfterExceptionHookHandler[Exception]] = (),
 ) -> ASGIApp:
     """The app for these handlers. A path parameter may hold any text, escaped slashes too."""
     app = litestar.Litestar(
