@@ -31,7 +31,7 @@ def coded(column: pl.Series) -> tuple[pl.Series, Codes]:
     codes = numbers.to_numpy().astype(np.int64)
     examples = np.zeros(codes.max(initial=-1) + 1, np.uint32)
     examples[codes] = np.arange(len(codes), dtype=np.uint32)
-    return column.gather(examples), codes
+    return column[pl.Series(examples)], codes
 
 
 def sort_key(columns: Iterable[pl.Series]) -> Codes:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from coterie.coding import coded
 from coterie.serialization import deserialize, serialize
+from coterie.state.frames import stacked
 from coterie.state.layers import Layer
 
 Column = bytes | list[str | None]
@@ -100,7 +101,7 @@ def plain_columns(layer: Layer, parts: Sequence[pl.DataFrame]) -> Columns:
     """All the parts' rows."""
     if not parts:
         return [[] if dtype == pl.String else b"" for dtype in layer.schema.values()]
-    rows = pl.concat(parts)
+    rows = stacked(*parts)
     return [_plain(rows[name]) for name in layer.schema]
 
 
@@ -154,4 +155,6 @@ def _texts(column: list[str | None] | Packed) -> pl.Series:
     if isinstance(column, list):
         return pl.Series(column, dtype=pl.String)
     assert isinstance(column.basis, list)
-    return pl.Series(column.basis, dtype=pl.String).gather(_small_numbers(column))
+    return pl.Series(column.basis, dtype=pl.String)[
+        pl.Series(_small_numbers(column).astype(np.uint32))
+    ]

@@ -8,13 +8,14 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
-from coterie.coding import coded
+from coterie.coding import coded, order_of, sort_key, starts_of_runs
 from coterie.events.ledger import FORGOTTEN, SELF_SIGHTING, Ledger
 from coterie.events.model import NO_RSSI, Events
 from coterie.ids import NOBODY, Secret, keys_of
 from coterie.localtime import ALWAYS
 from coterie.registry.study import Erasure
 from coterie.state.erasure import without
+from coterie.state.frames import rows_at
 from coterie.state.layers import ASSOCIATIONS, SIGHTINGS, USERS
 from coterie.state.merging import record_count
 
@@ -120,6 +121,7 @@ def in_shards(rows: pl.DataFrame, shards: int) -> tuple[pl.DataFrame, list[int]]
 
 
 def latest_by_user(rows: pl.DataFrame) -> pl.DataFrame:
-    """A table of users with one row each, the latest."""
-    latest = rows.group_by("user").agg(pl.col("time").max(), pl.col("name").first())
-    return latest.select(USERS.schema.names())
+    """A table of users with one row each, the latest, in order of key."""
+    order = order_of(sort_key([rows["user"], rows["time"]]))
+    lasts = np.roll(starts_of_runs(rows["user"].to_numpy()[order]), -1)
+    return rows_at(pl.DataFrame([rows[name] for name in USERS.schema]), order[lasts])

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from coterie.coding import Codes, order_of, sort_key, starts_of_runs
 from coterie.ids import NOBODY
+from coterie.state.frames import rows_at, stacked
 from coterie.state.layers import SIGHTINGS, Layer
 
 
@@ -26,7 +27,7 @@ class Merge:
 
 def merge(layer: Layer, held: pl.DataFrame, arrived: pl.DataFrame) -> Merge:
     """The union of settled `held` rows and any `arrived` ones."""
-    both = pl.concat([held, arrived], rechunk=True)
+    both = stacked(held, arrived)
     key = sort_key(both[name] for name in layer.key)
     order = order_of(key)
     wins = starts_of_runs(key[order])
@@ -36,12 +37,12 @@ def merge(layer: Layer, held: pl.DataFrame, arrived: pl.DataFrame) -> Merge:
     sources = order[wins]
     is_new, is_displaced = sources >= held.height, np.ones(held.height, bool)
     is_displaced[sources[~is_new]] = False
-    return Merge(both[sources], sources, is_new, is_displaced)
+    return Merge(rows_at(both, sources), sources, is_new, is_displaced)
 
 
 def _best_first(layer: Layer, rows: pl.DataFrame, key: Codes, tied: Codes) -> Codes:
     """The strongest sighting wins; or the latest end, then the least place. Or else the first."""
-    rivals = rows[tied]
+    rivals = rows_at(rows, tied)
     merits = (
         [-rivals["rssi"].cast(int)] if layer is SIGHTINGS else [-rivals["end"], rivals["place"]]
     )
@@ -50,4 +51,8 @@ def _best_first(layer: Layer, rows: pl.DataFrame, key: Codes, tied: Codes) -> Co
 
 def record_count(layer: Layer, rows: pl.DataFrame) -> int:
     """Sightings or associations. A scan that saw no one is a fact, but neither of those."""
-    return int((rows["peer"] != NOBODY).sum()) if layer is SIGHTINGS else rows.height
+    return (
+        int(np.count_nonzero(rows["peer"].to_numpy() != NOBODY))
+        if layer is SIGHTINGS
+        else rows.height
+    )

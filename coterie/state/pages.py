@@ -17,6 +17,7 @@ from coterie.localtime import ALWAYS
 from coterie.state.columns import pack, pack_plain, unpack
 from coterie.state.derive import summed
 from coterie.state.digest import DayHashes, day_hashes
+from coterie.state.frames import rows_at, rows_where, stacked
 from coterie.state.layers import ASSOCIATIONS, COUNTS, VISITS, Layer, band_of
 from coterie.state.merging import merge
 from coterie.state.page_index import Page, PageIndex, Span
@@ -101,7 +102,9 @@ class Pages:
 
         def wanted(rows: pl.DataFrame) -> pl.DataFrame:
             rows = around(rows, first, last)[1]
-            return rows if users is None else rows.filter(np.isin(rows["user"].to_numpy(), users))
+            return (
+                rows if users is None else rows_where(rows, np.isin(rows["user"].to_numpy(), users))
+            )
 
         return self._overlaid(wanted(stored), wanted(tail))
 
@@ -112,7 +115,7 @@ class Pages:
     def append(self, *parts: pl.DataFrame) -> None:
         """Put amounts, or facts with keys that the layer does not have, in the tail."""
         if any(len(part) for part in parts):
-            self._write_tail(self._settled(self._tail(), pl.concat(parts)))
+            self._write_tail(self._settled(self._tail(), stacked(*parts)))
 
     def make_room(self) -> None:
         """Move the tail's rows to their pages, if it is over half full."""
@@ -147,7 +150,7 @@ class Pages:
             successors.append((page, pages))
         self.index.put(successors)
         if self._contents.tail and (taken := _within(self._tail(), spans)).any():
-            self._write_tail(self._tail().filter(~taken))
+            self._write_tail(rows_where(self._tail(), ~taken))
 
     def close_gaps(self) -> None:
         """Give each empty page's stretch of time to the page before it."""
@@ -164,7 +167,7 @@ class Pages:
         names = [name for page in pages for name in self._names(page, users)]
         rows = unpack(self._layer, self._transaction.read_all(names))
         if any(page.bands > 1 for page in pages):
-            return rows[order_of(sort_key([rows["time"]]))]
+            return rows_at(rows, order_of(sort_key([rows["time"]])))
         return rows
 
     def _write(self, start: int, rows: pl.DataFrame, former: Page) -> Page:
@@ -199,7 +202,7 @@ class Pages:
 
     def _tail_within(self, spans: Sequence[Span]) -> pl.DataFrame:
         tail = self._tail()
-        return tail.filter(_within(tail, spans)) if len(tail) else tail
+        return rows_where(tail, _within(tail, spans)) if len(tail) else tail
 
     def _write_tail(self, rows: pl.DataFrame) -> None:
         self._tail_rows, self._contents.tail = rows, day_hashes(rows)
@@ -210,7 +213,7 @@ class Pages:
         if tail.is_empty():
             return rows
         earlier, held, later = around(rows, tail["time"][0], tail["time"][-1])
-        return pl.concat([earlier, self._settled(held, tail) if len(held) else tail, later])
+        return earlier.vstack(self._settled(held, tail) if len(held) else tail).vstack(later)
 
     def _settled(self, held: pl.DataFrame, more: pl.DataFrame) -> pl.DataFrame:
         if self._layer in (COUNTS, VISITS):

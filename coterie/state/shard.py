@@ -21,6 +21,7 @@ from coterie.state.changes import Change, ChangeLog, Gap
 from coterie.state.derive import negated, summed
 from coterie.state.erasure import without
 from coterie.state.facts import Facts, latest_by_user
+from coterie.state.frames import rows_where
 from coterie.state.head import Head, rules_of
 from coterie.state.layers import ASSOCIATIONS, COUNTS, LAYERS, SIGHTINGS, USERS, VISITS, Layer
 from coterie.state.merging import Merge, merge, record_count
@@ -213,7 +214,7 @@ class Shard:
         counts = partial(derive.counts, rules=self._rules, roster=self._roster)
         change = [counts(new)]
         if merged.is_displaced.any():
-            change.append(negated(counts(held.filter(merged.is_displaced))))
+            change.append(negated(counts(rows_where(held, merged.is_displaced))))
         self._add(COUNTS, *change)
         return {SIGHTINGS: [new], COUNTS: change}
 
@@ -233,8 +234,8 @@ class Shard:
         kept = merged.sources[~merged.is_new]
         gained[~merged.is_new] = lost[kept] = before[kept] != after[~merged.is_new]
         change = [
-            derive.slices(merged.rows.filter(gained), after[gained], rules, self._roster),
-            negated(derive.slices(held.filter(lost), before[lost], rules, self._roster)),
+            derive.slices(rows_where(merged.rows, gained), after[gained], rules, self._roster),
+            negated(derive.slices(rows_where(held, lost), before[lost], rules, self._roster)),
             *derive.resumed_visits(merged.rows, rules, self._roster),
             *map(negated, derive.resumed_visits(held, rules, self._roster)),
         ]
@@ -254,12 +255,12 @@ class Shard:
             merged = merge(layer, held, arrived)
         # The tail only adds, so a fact that displaces another goes to its page.
         if few and not merged.is_displaced.any():
-            pages.append(new := merged.rows.filter(merged.is_new))
+            pages.append(new := rows_where(merged.rows, merged.is_new))
         else:
             found = pages.read(pages.covering(times - reach, times + reach))
             earlier, held, later = around(found, times[0] - reach, times[-1] + reach)
             merged = merge(layer, held, arrived)
-            if len(new := merged.rows.filter(merged.is_new)):
+            if len(new := rows_where(merged.rows, merged.is_new)):
                 rows = pl.concat([earlier, merged.rows, later])
                 pages.replace(pages.covering(times, times), rows)
             pages.make_room()

@@ -10,6 +10,7 @@ from coterie.registry.study import Erasure, Study
 from coterie.state.columns import pack_slices, unpack
 from coterie.state.erasure import without
 from coterie.state.facts import latest_by_user
+from coterie.state.frames import stacked
 from coterie.state.head import Head
 from coterie.state.layers import USERS, band_of
 from coterie.store import Transaction
@@ -41,9 +42,9 @@ class UserTable:
         head, bands = self._head, self._bands(users)
         held = unpack(USERS, self._transaction.read(self._names(bands)))
         if len(bands) == head.user_bands:
-            self.replace(pl.concat([held, users]))
+            self.replace(stacked(held, users))
             return
-        settled = self._settled(pl.concat([held, users]))
+        settled = self._settled(stacked(held, users))
         self._write(bands, settled)
         head.users += settled.height - held.height
         if head.users > BAND_USERS * head.user_bands:
@@ -69,7 +70,7 @@ class UserTable:
         return np.flatnonzero(np.bincount(band_of(users["user"].to_numpy(), count))).tolist()
 
     def _write(self, bands: list[int], users: pl.DataFrame) -> None:
-        users = users.sort("user")
+        """`users` are settled."""
         band = band_of(users["user"].to_numpy(), self._head.user_bands)
         edges = [*np.searchsorted(band, bands).tolist(), users.height]
         blocks = pack_slices(USERS, users, pairwise(edges))

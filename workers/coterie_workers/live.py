@@ -20,7 +20,7 @@ from coterie.window.rolling import StaleStateError
 from coterie_workers.lease import Lease
 from coterie_workers.live_study import Announce, LiveStudy
 
-_POLL_SECONDS, _QUIET_SECONDS = 0.1, 0.4
+_POLL_SECONDS, _BUSY_POLL_SECONDS, _QUIET_SECONDS = 0.1, 0.025, 0.4
 _RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 0.5, 60.0
 # A step lets go of the interpreter hundreds of times. Beside a busy thread it would wait 5 ms each.
 _SWITCH_SECONDS = 0.0005
@@ -80,7 +80,8 @@ class LiveLane:
         sys.setswitchinterval(min(sys.getswitchinterval(), _SWITCH_SECONDS))
         watch = StudyVersions(self._store, self._studies.shards)
         followed: dict[str, _Followed] = {}
-        while not stop.wait(_POLL_SECONDS):
+        pause = _POLL_SECONDS
+        while not stop.wait(pause):
             try:
                 studies = self._studies.ever(fresh=False)
                 versions = watch.read(studies)
@@ -90,6 +91,9 @@ class LiveLane:
                 continue
             for name, study in studies.items():
                 followed[name] = self._tended(followed.get(name), study, versions[name])
+            lately = time.monotonic() - _QUIET_SECONDS
+            busy = any(own.changed_at > lately for own in followed.values())
+            pause = _BUSY_POLL_SECONDS if busy else _POLL_SECONDS
         for own in followed.values():
             own.end()
         for own in followed.values():
