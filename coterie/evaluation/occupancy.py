@@ -80,7 +80,10 @@ def _of_day(window: Window, day: int) -> Iterator[pl.DataFrame]:
         return
     slots = np.flatnonzero(series.known[today])
     area, slot = np.divmod(np.arange(len(names) * len(slots)), len(slots))
-    column, has_week = today * series.per_day + slots[slot], today >= 7 and series.known[today - 7].any()
+    column, has_week = (
+        today * series.per_day + slots[slot],
+        today >= 7 and series.known[today - 7].any(),
+    )
     cell, time = area * series.known.size + column, day * DAY + slots[slot] * window.settings.slot
     for lead in forecaster.leads:
         made = forecaster.forecast(series, area, column - lead, lead)

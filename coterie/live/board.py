@@ -19,7 +19,7 @@ from coterie.store import Store, Transaction, transact
 from coterie.store.transaction import ConflictError
 
 T = TypeVar("T")
-_BUCKETS, _UPDATES_KEPT, _LARGEST_KEPT_UPDATE = 256, 32, 2000
+_UPDATES_KEPT, _LARGEST_KEPT_UPDATE = 32, 2000
 _Rows = dict[str, bytes]
 
 
@@ -39,25 +39,27 @@ class _Head(msgspec.Struct, frozen=True):
 class _Table(Generic[T]):
     """Rows by name, spread over blocks so that a change rewrites little."""
 
-    def __init__(self, name: str, kind: type[T]) -> None:
-        self.blocks = [f"{name}/{bucket}" for bucket in range(_BUCKETS)]
+    def __init__(self, name: str, kind: type[T], buckets: int) -> None:
+        self.blocks = [f"{name}/{bucket}" for bucket in range(buckets)]
         self.decode = msgspec.msgpack.Decoder(kind).decode
 
     def block_of(self, name: str) -> str:
-        return self.blocks[crc32(name.encode()) % _BUCKETS]
+        return self.blocks[crc32(name.encode()) % len(self.blocks)]
 
     def read(self, transaction: Transaction, blocks: list[str]) -> dict[str, _Rows]:
         stored = zip(blocks, transaction.read(blocks), strict=True)
         return {name: deserialize(block, _Rows) if block else {} for name, block in stored}
 
-    def rows(self, transaction: Transaction, name: str | None = None) -> _Rows:
-        if name is not None:
-            [own] = self.read(transaction, [self.block_of(name)]).values()
-            return {name: own[name]} if name in own else {}
-        return _joined(self.read(transaction, self.blocks).values())
+    def rows(self, transaction: Transaction, names: list[str] | None = None) -> _Rows:
+        """All of them, or at least those of these names that there are."""
+        blocks = self.blocks if names is None else list(set(map(self.block_of, names)))
+        return _joined(self.read(transaction, blocks).values())
 
 
-_GATHERINGS, _PREDICTIONS = _Table("gatherings", Gathering), _Table("predictions", Prediction)
+_GATHERINGS = _Table("gatherings", Gathering, 256)
+_PREDICTIONS = _Table("predictions", Prediction, 1024)
+_PREDICTED = "predicted"
+"""The block that lists those who have a prediction, so that a page of them reads only its own."""
 _UPDATES = [f"updates/{number}" for number in range(_UPDATES_KEPT)]
 
 
@@ -90,8 +92,14 @@ class Board:
 
     def predictions(self, page: slice, user: str | None) -> tuple[list[Prediction], int]:
         """Some of them, and how many there are. Only those asked for are decoded."""
-        rows = _PREDICTIONS.rows(self._transaction, user)
-        return [_PREDICTIONS.decode(rows[name]) for name in sorted(rows)[page]], len(rows)
+        if user is None:
+            block = self._transaction.read_one(_PREDICTED)
+            names = deserialize(block, list[str]) if block else []
+            rows = _PREDICTIONS.rows(self._transaction, names[page])
+        else:
+            rows = _PREDICTIONS.rows(self._transaction, [user])
+            names = [user] if user in rows else []
+        return [_PREDICTIONS.decode(rows[name]) for name in names[page]], len(names)
 
     def updates_after(self, sequence: int) -> list[Update] | None:
         """None if they are not all kept, as when one was large."""
@@ -118,6 +126,7 @@ class BoardWriter:
         self._held: dict[_Table[Any], dict[str, _Rows]] = {
             table: table.read(transaction, table.blocks) for table in (_GATHERINGS, _PREDICTIONS)
         }
+        self._predicted = set(_joined(self._held[_PREDICTIONS].values()))
         transaction.commit()
         self._version, [block] = store.read(live_space(study), ["head"])
         if block and deserialize(block, _Head) != head:
@@ -132,6 +141,9 @@ class BoardWriter:
         blocks: dict[str, bytes | None] = {}
         gatherings, dispersed = self._put(_GATHERINGS, outcome.gatherings, outcome.whole, blocks)
         predictions, gone = self._put(_PREDICTIONS, outcome.predictions, outcome.whole, blocks)
+        if gone or not self._predicted.issuperset(one.user for one in predictions):
+            self._predicted = self._predicted - {*gone} | {one.user for one in predictions}
+            blocks[_PREDICTED] = serialize(sorted(self._predicted))
         before, heading, head = self.heading, outcome.heading, self._head
         moved = before is None or before.placements != heading.placements
         update = None
@@ -210,7 +222,7 @@ def _head(transaction: Transaction, study: Study) -> _Head:
 
 def _wipe(transaction: Transaction, study: Study, former: _Head) -> _Head:
     if former.heading:
-        for name in (*_GATHERINGS.blocks, *_PREDICTIONS.blocks, *_UPDATES):
+        for name in (*_GATHERINGS.blocks, *_PREDICTIONS.blocks, _PREDICTED, *_UPDATES):
             transaction.write(name, None)
     head = _Head(study.generation, study.revision, study.marks, former.sequence + 1)
     transaction.write("head", serialize(head))

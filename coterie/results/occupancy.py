@@ -26,7 +26,9 @@ def withheld_note(min_count: int) -> str:
 
 def open_slot(clock: datetime | int, settings: Settings) -> datetime:
     """The start of the clock's slot, on the study's wall clock. It and later ones may change."""
-    local = local_second(clock if isinstance(clock, int) else int(clock.timestamp()), settings.timezone)
+    local = local_second(
+        clock if isinstance(clock, int) else int(clock.timestamp()), settings.timezone
+    )
     return instant(local - local % settings.slot).replace(tzinfo=None)
 
 

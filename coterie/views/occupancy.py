@@ -127,4 +127,6 @@ def _packed(rows: pl.DataFrame) -> bytes:
 
 
 def _on_days(window: Window, first: int, last: int) -> Window:
-    return replace(window, days={day: one for day, one in window.days.items() if first <= day <= last})
+    return replace(
+        window, days={day: one for day, one in window.days.items() if first <= day <= last}
+    )

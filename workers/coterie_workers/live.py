@@ -20,7 +20,7 @@ from coterie.window.rolling import StaleStateError
 from coterie_workers.lease import Lease
 from coterie_workers.live_study import Announce, LiveStudy
 
-_POLL_SECONDS, _BUSY_POLL_SECONDS, _QUIET_SECONDS = 0.1, 0.025, 0.4
+_POLL_SECONDS, _BUSY_POLL_SECONDS, _QUIET_SECONDS = 0.1, 0.05, 0.4
 _RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 0.5, 60.0
 # A step lets go of the interpreter hundreds of times. Beside a busy thread it would wait 5 ms each.
 _SWITCH_SECONDS = 0.0005
