@@ -1,7 +1,7 @@
 """Litestar as Coterie sets it up: the decorators for handlers, and the app that routes to them."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from copy import deepcopy
 from functools import partial
 from typing import Any, cast
@@ -11,7 +11,6 @@ import litestar
 from litestar.di import Provide
 from litestar.handlers import HTTPRouteHandler
 from litestar.types import (
-    AfterExceptionHookHandler,
     ASGIApp,
     ControllerRouterHandler,
     Receive,
@@ -52,7 +51,7 @@ def application(
     handlers: Sequence[ControllerRouterHandler],
     dependencies: Mapping[str, Provide] | None = None,
     access: Access | None = None,
-    after_exception: Sequence[AfterExceptionHookHandler[Exception]] = (),
+    after_exception: Sequence[Callable[[Exception, Scope], Awaitable[None]]] = (),
 ) -> ASGIApp:
     """The app for these handlers. A path parameter may hold any text, escaped slashes too."""
     app = litestar.Litestar(
