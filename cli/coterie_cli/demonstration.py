@@ -1,6 +1,7 @@
 """Feeds the simulator to the embedded service, and prints the first groups."""
 
 import threading
+from collections.abc import Iterator
 from itertools import dropwhile, islice
 
 import click
@@ -24,24 +25,31 @@ _SECONDS_AN_HOUR = 2
 
 def demonstrate(backend: Backend, stop: threading.Event) -> None:
     study = backend.studies.get(backend.usual_study)
-    hours = Simulator(Campus(_USERS, _DAYS)).hours()
 
     def feed(records: pl.DataFrame) -> None:
         backend.sink.write({study: Facts.of(Events(records), backend.studies.secret)})
 
-    head_start = pl.concat(islice(hours, _HEAD_START_HOURS))
-    # A demo that has run in this folder before goes on from the last hour that it has whole.
-    state = StoredState.read(backend.store, study)
-    reached = state.clock or 0
-    if reached < head_start["time"][-1] - HOUR or state.users.height + len(study.erasures) < _USERS:
-        feed(head_start)
+    parts = parts_to_feed(StoredState.read(backend.store, study))
+    for records in islice(parts, 1):
+        feed(records)
     while not stop.wait(0.2):
         grouping = Results(backend.store, study).grouping(study.settings.method)
         if grouping and grouping.groups:
             print_groups(grouping)
             break
-    for records in dropwhile(lambda records: records["time"][-1] < reached, hours):
+    for records in parts:
         if stop.wait(_SECONDS_AN_HOUR):
             return
         feed(records)
     click.echo(f"The simulated campus has ended, after {_DAYS} days.", err=True)
+
+
+def parts_to_feed(state: StoredState) -> Iterator[pl.DataFrame]:
+    """The head start and then each hour, without what an earlier run in this folder has fed."""
+    hours = Simulator(Campus(_USERS, _DAYS)).hours()
+    head_start, reached = pl.concat(islice(hours, _HEAD_START_HOURS)), state.clock or 0
+    everyone_is_in = state.users.height + len(state.study.erasures) >= _USERS
+    if reached < head_start["time"][-1] - HOUR or not everyone_is_in:
+        yield head_start
+    # The clock may be a little behind the last event, and an hour that is fed twice counts once.
+    yield from dropwhile(lambda records: records["time"][-1] < reached, hours)

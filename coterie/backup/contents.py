@@ -22,6 +22,7 @@ class Manifest(msgspec.Struct, frozen=True):
     ledger: Ledger
     index: Index
     """Only its final days are in the backup. The workers make the others again."""
+    group_names: dict[str, bytes] = {}
 
 
 def facts_folder(layer: Layer) -> str:

@@ -110,6 +110,7 @@ def _registered(manifest: Manifest, studies: Studies, name: str) -> Study:
     if not in_use:
         users = {token: studies.secret.name_of(user) for token, user in manifest.tokens.items()}
         studies.tokens.adopt(name, users)
+        studies.group_names.write(name, manifest.group_names)
     return studies.update(name, joined)
 
 

@@ -58,6 +58,7 @@ def _blocks(state: StoredState, studies: Studies) -> Iterator[tuple[str, bytes]]
                 studies.tokens.hashes(study),
                 state.ledger,
                 index,
+                group_names=studies.group_names.stored(study.name, fresh=True),
             )
         ),
     )

@@ -1,42 +1,84 @@
-"""The web page as one self-contained report."""
+"""The web page as one self-contained report, of a trace or of a running study."""
 
-import re
-from importlib.resources import files
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
 
-import msgspec
+from msgspec.structs import asdict, replace
 
 from coterie.dataset import Dataset
+from coterie.export.one_file import one_file
+from coterie.formats.findings import Finding
 from coterie.groups.methods import similarity
 from coterie.groups.records import Grouping
-from coterie.views.people import coverage, user_page
-from coterie.views.pictures import picture
-from coterie.views.profiles import Profiler
+from coterie.results.archive import Archive
+from coterie.results.index import Entry
+from coterie.results.queries import NotReadyError, Results
+from coterie.settings import Method
+from coterie.store import transact
+from coterie.upkeep.health import Health
+from coterie.views.alluvium import alluvium, spread
+from coterie.views.pictures import Picture, picture
+from coterie.views.profiles import Profile, Profiler
+from coterie.window.strays import REMEDY, StrayClock
 
-# The service's own page, read as data: none of its code is imported.
-_STATIC = files("coterie_dashboard") / "static"
+_DAYS_OF_COVERAGE = 60
 
 
-def report_page(dataset: Dataset, grouping: Grouping) -> str:
-    """The page with its scripts, its styles, and the answers that it would ask the API for."""
-    window, state = dataset.window, dataset.state
-    profiles = Profiler(window).profiles(grouping.groups)
-    answers = {
-        "groups": msgspec.structs.asdict(grouping) | {"total": len(grouping.groups)},
-        "groups/picture": picture(window, grouping.groups, *similarity(window, grouping.method)),
-        "users": user_page(state.users, state.clock, coverage(window), "", slice(100)),
-        **{f"groups/{name}/profile": profile for name, profile in profiles.items()},
+def report_page(dataset: Dataset, grouping: Grouping, findings: Sequence[Finding] = ()) -> str:
+    """A trace's report. With a window of `all` it has no changes, which would take a run a day."""
+    window, method = dataset.window, grouping.method
+    answers = _present(
+        grouping,
+        picture(window, grouping.groups, *similarity(window, method)),
+        Profiler(window).profiles(grouping.groups),
+        Health.of_recording(dataset.state, dataset.study),
+    )
+    if dataset.settings.window != "all":
+        answers |= _past(dataset.history(method))
+    strays = _as_findings(dataset.periods.stray_clocks)
+    return one_file(answers | {"findings": list(dict.fromkeys([*findings, *strays]))})
+
+
+def study_report(results: Results, method: Method, names: Mapping[str, str], health: Health) -> str:
+    """A study's report, with the owner's `names` for its groups. Raises NotReadyError."""
+    present, runs = results.every_grouping(method)
+    drawn, store, study = results.picture(method), results.store, results.study
+    profiles = transact(
+        store,
+        Archive.space(study),
+        lambda own: Archive(own, study).view(f"profiles/{method}", dict[str, Profile]),
+    )
+    # Each of these is a read of its own, between which the workers may have written.
+    if results.grouping(method) != present:
+        raise NotReadyError
+    answers = _present(present, drawn, profiles or {}, health) | _past(runs)
+    findings = _as_findings(results.stray_clocks())
+    return one_file(answers | {"groups/names": {"names": names}, "findings": findings})
+
+
+def _present(
+    grouping: Grouping, drawn: Picture | None, profiles: Mapping[str, Profile], health: Health
+) -> dict[str, object]:
+    everyone = slice(None)
+    return {
+        "status": {"users": health.people.height, "analysed": True, "methods": [grouping.method]}
+        | {"settings": replace(grouping.settings, method=grouping.method)},
+        "groups": asdict(replace(grouping, changes=[])) | {"total": len(grouping.groups)},
+        "groups/picture": drawn,
+        **{f"groups/{group}/profile": profile for group, profile in profiles.items()},
+        "health": health.summary(health.people, everyone),
+        "coverage": health.coverage(health.people, everyone, _DAYS_OF_COVERAGE),
     }
-    # No text of a user's can then close the element.
-    data = msgspec.json.encode(answers).decode().replace("<", "\\u003c")
-    html = re.sub(
-        r'<link rel="stylesheet" href="static/(.*?)">',
-        lambda m: f"<style>{_text(m[1])}</style>",
-        _text("index.html"),
-    ).replace("<!-- answers -->", '<script type="application/json" id="answers">ANSWERS</script>')
-    before, _, after = html.partition("ANSWERS")
-    scripts = re.sub(r'<script src="static/(.*?)">', lambda m: f"<script>{_text(m[1])}", after)
-    return before + data + scripts
 
 
-def _text(name: str) -> str:
-    return (_STATIC / name).read_text(encoding="utf-8")
+def _past(runs: Iterable[Grouping]) -> dict[str, object]:
+    days: dict[date, Grouping] = {run.last_day: run for run in runs if run.last_day}
+    return {
+        "history": {"counts": {day: Entry.of(run).counts for day, run in days.items()}},
+        "history/flows": alluvium([days[day] for day in spread(list(days))]),
+        "changes": {"days": {day: run.changes for day, run in days.items() if run.changes}},
+    }
+
+
+def _as_findings(strays: Iterable[StrayClock]) -> list[Finding]:
+    return [Finding("stray_clock", str(one), REMEDY) for one in strays]

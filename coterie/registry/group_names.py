@@ -41,7 +41,7 @@ class GroupNames:
         return {group: deserialize(record, GroupName) for group, record in stored.items()}
 
     def stored(self, study: str, *, fresh: bool = False) -> dict[str, bytes]:
-        """The same as it is kept, and as `restore` takes it."""
+        """The same as it is kept, for a backup."""
         records = self._records.read(fresh=fresh)
         if records is not self._last[0]:
             by_study: dict[str, dict[str, bytes]] = {}
@@ -59,12 +59,7 @@ class GroupNames:
         given = {group for group, one in names.items() if one}
         if len(given | (self.stored(study).keys() - names.keys())) > _MOST_NAMES:
             raise InputError(f"A study may have {_MOST_NAMES:,} named groups. Unname one first.")
-        self._write(study, {group: one and serialize(one) for group, one in names.items()})
-
-    def restore(self, study: str, stored: Mapping[str, bytes]) -> None:
-        """Add a backup's names, unless the study has some of its own."""
-        if not self.stored(study, fresh=True):
-            self._write(study, stored)
+        self.write(study, {group: serialize(one) if one else None for group, one in names.items()})
 
     def forget(self, study: str, person: str) -> None:
         """Take a person out of each name's members, and drop the names that mention them."""
@@ -78,9 +73,10 @@ class GroupNames:
         self.put(study, changed)
 
     def remove_all(self, study: str) -> None:
-        self._write(study, dict.fromkeys(self.stored(study, fresh=True)))
+        self.write(study, dict.fromkeys(self.stored(study, fresh=True)))
 
-    def _write(self, study: str, records: Mapping[str, bytes | None]) -> None:
+    def write(self, study: str, records: Mapping[str, bytes | None]) -> None:
+        """Records as `stored` gives them."""
         if records:
             self._records.put({f"{_PREFIX}{study}/{group}": one for group, one in records.items()})
 

@@ -62,8 +62,7 @@ def alluvium(groupings: Sequence[Grouping]) -> Alluvium:
     rows = [(day, group, own) for day in members for group, own in members[day].items() if own]
     if not rows:
         return Alluvium(list(members), [], 0, [], [])
-    schema = pl.Schema({"day": pl.Date, "group": pl.String, "user": pl.List(pl.String)})
-    table = pl.DataFrame(dict(zip(schema, zip(*rows, strict=True), strict=True)), schema)
+    table = pl.DataFrame(rows, ["day", "group", "user"], orient="row")
     memberships = table.explode("user").with_columns(provisional=False)
     flows = Flows.of(memberships, list(members), _GROUPS_A_DAY)
     steps = list(pairwise(members.values()))

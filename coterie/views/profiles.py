@@ -27,7 +27,7 @@ class Profile(msgspec.Struct, frozen=True):
     hours: list[int]
     """For each hour from Monday 00:00, the most members who were with another on any one day."""
     places: dict[str, float]
-    """For the areas that it uses most, the hours in which two or more members were there."""
+    """For the areas where its pairs spend most time, the hours with two or more members there."""
     friendship: dict[str, tuple[float, float]]
     """The mean over its pairs, and over all the study's. Meetings are timed to the interval."""
     totals: list[int] = []
@@ -50,7 +50,8 @@ class _Week:
 
     @classmethod
     def of(cls, groups: int) -> "_Week":
-        return cls(*np.zeros((2, groups, 7, 24), np.int64), np.zeros((7, 24), np.int64))
+        most, totals = np.zeros((2, groups, 7, 24), np.int64)
+        return cls(most, totals, np.zeros((7, 24), np.int64))
 
     def add(self, day: int, present: Ints, has_data: Bools) -> None:
         at = weekday(day)
@@ -132,14 +133,15 @@ class Profiler:
                     "place": place[starts],
                     "pieces": np.diff(starts, append=len(group)),
                     "members": np.add.reduceat(present, starts, dtype=np.int64),
+                    "pairs": np.add.reduceat(present * (present - 1), starts, dtype=np.int64),
                     "most": np.maximum.reduceat(present, starts),
                 }
                 parts.append(pl.DataFrame(columns))
         crowds: list[list[tuple[str, float, float, int]]] = [[] for _ in range(groups)]
         if parts:
             sums = pl.concat(parts).group_by("group", "place")
-            table = sums.agg(pl.sum("pieces", "members"), pl.max("most"))
-            ranked = table.sort("members", "place", descending=[True, False])
+            table = sums.agg(pl.sum("pieces", "members", "pairs"), pl.max("most"))
+            ranked = table.sort("pairs", "place", descending=[True, False]).drop("pairs")
             for at, where, count, total, peak in (
                 ranked.group_by("group").head(_PLACES_NAMED).rows()
             ):

@@ -79,13 +79,19 @@ def get_groups(
     day: PastDay = None,
     offset: Offset = 0,
     limit: Limit = EVERYTHING,
+    settled: Annotated[bool, QueryParameter(description="Without the live lane's moves.")] = False,
 ) -> GroupPage | NoGroupsYet:
     """The groups at present or on a past day, largest first. `total` counts them all.
 
     The `digest` is null for a day that has no data, or that the workers have yet to make.
     Where the `lane` is live, users have been moved among the last settled groups.
     """
-    found, lane = Present(results).grouping(method, day)
+    found: Grouping | None
+    lane: Lane
+    if settled:
+        found, lane = results.grouping(method, day), "settled"
+    else:
+        found, lane = Present(results).grouping(method, day)
     if found:
         shown = replace(found, groups=found.groups[offset : offset + limit])
         return GroupPage(**asdict(shown), total=len(found.groups), lane=lane)

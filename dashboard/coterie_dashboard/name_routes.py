@@ -5,7 +5,6 @@ from datetime import date
 import msgspec
 from litestar.params import FromPath, JSONBody
 
-from coterie.live.queries import Present
 from coterie.results.naming import group_names, name_group
 from coterie.results.queries import Results
 from coterie.settings import Method
@@ -40,7 +39,7 @@ def put_group_name(
     """Name a group of the present, or of a past `day`. An empty `name` takes its name away."""
     results = Results(backend.store, backend.studies.get(name))
     method = data.method or results.study.settings.method
-    grouping, _ = Present(results).grouping(method, data.day)
+    grouping = results.grouping(method, data.day)
     if not grouping or all(group.id != id for group in grouping.groups):
         raise StatusError(404, "There is no such group on that day.")
     kept = name_group(results, backend.studies.group_names, grouping, id, data.name)

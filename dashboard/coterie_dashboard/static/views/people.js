@@ -1,28 +1,59 @@
-"use strict";
 // Who is sending data?
 
-function coverageMap({ days, users }) {
-  const names = users.map((row) => row.user);
-  const cells = users.flatMap((row, at) => row.hours.map((hours, day) => [day, at, hours]));
-  const describe = (day, at, hours) => `${names[at]}, ${days[day]}: ${plural(hours, "hour")}`;
-  return chart("Hours with data, by user and day", 40 + 18 * users.length, heatmap(days, names, cells, 24, describe),
-    ({ value }) => { if (!REPORT) location.hash = hrefTo("person", { id: names[value[1]] }); });
+import { html } from "../html.js";
+import { Coverage } from "../charts/strips.js";
+import { Search } from "../parts/forms.js";
+import { Badge, Card, Heading, Loading } from "../parts/layout.js";
+import { Downloads, UserLink } from "../parts/links.js";
+import { PAGE, Pager, Table } from "../parts/table.js";
+import { offsetOf } from "../place.js";
+import { useAnswer, useStudy } from "../service/study.js";
+import { count, dayName, moment, plural, secondsBetween, span } from "../words/format.js";
+import { STREAMS } from "../words/glossary.js";
+
+/** Silence grows with the clock, even when nothing arrives. */
+export const useHealth = (values) =>
+  useAnswer("health", { method: null, ...values }, { events: 5 * useStudy().pace, clock: 30 });
+
+export function Heard({ stream: { state, last_heard: last }, health }) {
+  const { zone } = useStudy();
+  if (state === "never_heard") return html`<${Badge}>Never heard<//>`;
+  if (state === "ended") return html`<${Badge}>Has left the study<//>`;
+  const when = html`<span class="note">${moment(last, zone)}</span>`;
+  return state === "silent"
+    ? html`<${Badge} tone="bad">Silent for ${span(secondsBetween(last, health.judged_at))}<//> ${when}`
+    : html`<${Badge} tone="good">Heard<//> ${when}`;
 }
 
-async function peopleView({ search }, status) {
-  if (status && !status.users) return [heading("People"), noEvents(status)];
-  const page = await ask("users", { search, offset: pageOffset(), limit: PAGE });
-  const finder = !REPORT && el("input", {
-    id: "search", type: "search", value: search, placeholder: "Find a user", "aria-label": "Find a user",
-    onchange: ({ target }) => { location.hash = hrefWith({ search: target.value, offset: null }); },
-  });
-  const zone = (status ?? REPORT.groups).settings.timezone;
-  const rows = page.users.map((row) =>
-    [userLink(row.user), moment(row.last_seen, zone), row.silent ? el("span", { class: "bad" }, "silent") : "reporting"]);
-  return [
-    heading("People", `${plural(page.silent, "phone")} silent for over a day. They come first, then the least covered.`),
-    el("div", {}, finder),
-    card("Users", rows.length ? "" : "No id holds that text.", table(["User", "Last heard", "State"], rows), !REPORT && pager(page.total)),
-    card("Coverage", "Hours with data on each day. Stronger colour is more.", rows.length > 0 && coverageMap(page)),
+export function People({ place }) {
+  const search = place.search?.trim();
+  const page = { search, offset: offsetOf(place), limit: PAGE };
+  const answer = useHealth(page);
+  const coverage = useAnswer("coverage", { method: null, ...page }, { results: 5, clock: 60 }).data;
+  const health = answer.data;
+  if (!health) return html`<${Loading} answer=${answer} />`;
+  const hours = new Map(coverage?.users.map((row) => [row.user, row]));
+  const columns = [
+    ["Person", ({ user }) => html`<${UserLink} id=${user} />`, "name"],
+    ...health.streams.map(({ stream }) => [STREAMS[stream], (person) => html`
+      <${Heard} stream=${person[stream]} health=${health} />
+      ${hours.has(person.user) && html`<${Coverage} days=${coverage.days} hours=${hours.get(person.user)[stream]} />`}`,
+    "half"]),
   ];
+  const days = coverage?.days ?? [];
+  const about = days.length > 0 && `When each was last heard, and their hours of data on each day from ${dayName(days[0])} `
+    + `to ${dayName(days.at(-1))}. Stronger colour is more.`;
+  return html`
+    <${Heading} title=${plural(health.users, "person")} aside=${html`<${Downloads} files=${["coverage.csv"]} />`}>
+      ${health.silent + health.never_heard
+        ? `${count(health.silent)} silent for over ${span(health.silent_after)}, and ${count(health.never_heard)} never heard. They come first.`
+        : `Everyone was heard within ${span(health.silent_after)}.`}
+      ${!health.live && health.judged_at && " This is a recording, so silence is judged at its end."}
+    <//>
+    <${Card} wide title="Coverage" about=${about} stale=${answer.stale}
+      aside=${html`<${Search} label="Find a person or a device" />`}>
+      <${Table} columns=${columns} rows=${health.people} keyOf=${({ user }) => user} />
+      ${!health.total && html`<p role="status">${search ? `Nobody matches “${search}”.` : "Nobody takes part yet."}</p>`}
+      <${Pager} total=${health.total} />
+    <//>`;
 }

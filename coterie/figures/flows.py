@@ -1,3 +1,0 @@
-from coterie.views.flows import Flows
-
-__all__ = ["Flows"]
