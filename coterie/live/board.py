@@ -58,6 +58,8 @@ class _Table(Generic[T]):
 
 _GATHERINGS = _Table("gatherings", Gathering, 256)
 _PREDICTIONS = _Table("predictions", Prediction, 1024)
+_OCCUPANCY = _Table("occupancy", int, 32)
+_TABLES: tuple[_Table[Any], ...] = _GATHERINGS, _PREDICTIONS, _OCCUPANCY
 _PREDICTED = "predicted"
 """The block that lists those who have a prediction, so that a page of them reads only its own."""
 _UPDATES = [f"updates/{number}" for number in range(_UPDATES_KEPT)]
@@ -101,6 +103,11 @@ class Board:
             names = [user] if user in rows else []
         return [_PREDICTIONS.decode(rows[name]) for name in names[page]], len(names)
 
+    def occupancy(self) -> dict[str, int]:
+        """People by area, with nothing withheld."""
+        rows = _OCCUPANCY.rows(self._transaction)
+        return {area: _OCCUPANCY.decode(rows[area]) for area in sorted(rows)}
+
     def updates_after(self, sequence: int) -> list[Update] | None:
         """None if they are not all kept, as when one was large."""
         numbers = range(sequence + 1, self.sequence + 1)
@@ -124,7 +131,7 @@ class BoardWriter:
             head = _wipe(transaction, study, head)
         self._head = head
         self._held: dict[_Table[Any], dict[str, _Rows]] = {
-            table: table.read(transaction, table.blocks) for table in (_GATHERINGS, _PREDICTIONS)
+            table: table.read(transaction, table.blocks) for table in _TABLES
         }
         self._predicted = set(_joined(self._held[_PREDICTIONS].values()))
         transaction.commit()
@@ -159,6 +166,8 @@ class BoardWriter:
             )
             kept = serialize(update) if update.size <= _LARGEST_KEPT_UPDATE else None
             blocks[_UPDATES[head.sequence % _UPDATES_KEPT]] = kept
+        # Not in any update: counts are given only where small ones are withheld.
+        self._put(_OCCUPANCY, outcome.occupancy, outcome.whole, blocks)
         self._head, space = replace(head, heading=heading), live_space(self._study)
         blocks["head"] = serialize(self._head)
         if not self._store.commit(space, self._version, blocks):
@@ -171,7 +180,7 @@ class BoardWriter:
     def everything(self) -> Update:
         """All that is stored, as one update that needs none before it."""
         assert self.heading
-        gatherings, predictions = (_joined(own.values()).values() for own in self._held.values())
+        gatherings, predictions, _ = (_joined(own.values()).values() for own in self._held.values())
         return replace(
             _empty_update(self._head.sequence, self.heading, reset=True),
             gatherings=list(map(_GATHERINGS.decode, gatherings)),
@@ -222,7 +231,7 @@ def _head(transaction: Transaction, study: Study) -> _Head:
 
 def _wipe(transaction: Transaction, study: Study, former: _Head) -> _Head:
     if former.heading:
-        for name in (*_GATHERINGS.blocks, *_PREDICTIONS.blocks, _PREDICTED, *_UPDATES):
+        for name in (*(name for table in _TABLES for name in table.blocks), _PREDICTED, *_UPDATES):
             transaction.write(name, None)
     head = _Head(study.generation, study.revision, study.marks, former.sequence + 1)
     transaction.write("head", serialize(head))

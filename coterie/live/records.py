@@ -45,13 +45,15 @@ class Outcome(msgspec.Struct, frozen=True):
     gatherings: dict[str, Gathering | None]
     """By first member."""
     predictions: dict[str, Prediction | None]
+    occupancy: dict[str, int | None] = {}
+    """People by area."""
 
     def then(self, later: "Outcome | None") -> "Outcome":
         """This and the next step's, as one."""
         if later is None:
             return self
         both = self.gatherings | later.gatherings, self.predictions | later.predictions
-        return Outcome(later.heading, self.whole, *both)
+        return Outcome(later.heading, self.whole, *both, self.occupancy | later.occupancy)
 
 
 class Update(msgspec.Struct, frozen=True):
