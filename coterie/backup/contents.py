@@ -3,7 +3,9 @@
 import msgspec
 
 from coterie.events.ledger import Ledger
+from coterie.registry.audit import AuditEntry
 from coterie.registry.study import Study
+from coterie.registry.tokens import Grant
 from coterie.results.index import Index
 from coterie.settings import Method
 from coterie.state.layers import Layer
@@ -23,6 +25,8 @@ class Manifest(msgspec.Struct, frozen=True):
     index: Index
     """Only its final days are in the backup. The workers make the others again."""
     group_names: dict[str, bytes] = {}
+    role_tokens: dict[str, Grant] = {}
+    audit: dict[str, AuditEntry] = {}
 
 
 def facts_folder(layer: Layer) -> str:

@@ -109,8 +109,9 @@ def _registered(manifest: Manifest, studies: Studies, name: str) -> Study:
     # A study that is in use keeps its own account, and its revoked tokens stay revoked.
     if not in_use:
         users = {token: studies.secret.name_of(user) for token, user in manifest.tokens.items()}
-        studies.tokens.adopt(name, users)
+        studies.tokens.adopt(name, users, manifest.role_tokens)
         studies.group_names.write(name, manifest.group_names)
+    studies.audit.restore(name, manifest.audit)
     return studies.update(name, joined)
 
 

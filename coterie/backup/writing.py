@@ -59,6 +59,8 @@ def _blocks(state: StoredState, studies: Studies) -> Iterator[tuple[str, bytes]]
                 state.ledger,
                 index,
                 group_names=studies.group_names.stored(study.name, fresh=True),
+                role_tokens=studies.tokens.of_roles(study),
+                audit=studies.audit.stored(study.name),
             )
         ),
     )
