@@ -44,7 +44,8 @@ class Encounters:
             np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)
         )
         day = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
-        return cls(user, peer, interval + day * (int(interval.max(initial=0)) + 1), count)
+        # One number is left out, so that no run of intervals goes on into the next day.
+        return cls(user, peer, interval + day * (int(interval.max(initial=0)) + 2), count)
 
 
 def matrix(rows: Ints, columns: Ints, values: Any, shape: tuple[int, int]) -> Matrix:
