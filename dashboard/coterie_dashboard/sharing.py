@@ -9,7 +9,11 @@ _KEPT_SECONDS = 1.5
 # What a page asks again and again while events arrive.
 _SHARED = {
     f"/api/{path}".encode()
-    for path in ("status", "gatherings", "occupancy", "groups", "health", "coverage", "refusals")
+    for paths in (
+        ("status", "health", "coverage", "refusals", "gatherings", "occupancy", "areas"),
+        ("groups", "groups/picture", "history", "history/flows", "predictions/scores"),
+    )
+    for path in paths
 }
 # The route's rule looks at the first two, so an answer is only for those who send the same.
 _KEY_HEADERS = ("authorization", "host", "coterie-pulse")

@@ -47,7 +47,7 @@ def test_names_are_checked_and_leave_with_the_person_they_mention(owner):
     ("file", "body", "said"),
     [
         ("..", b"x", "Give the file's name"),
-        ("empty.csv", b"", "empty"),
+        ("empty.csv", b"", "no events"),
         ("bad.csv", b"time,user,peer\n" + b"never,a,b\n" * 3, "bad.csv: "),
         ("cut.csv.gz", gzip.compress(b"time,user,peer\n" + b"1772409600,a,b\n" * 9999)[:-9], "cut"),
     ],

@@ -8,7 +8,7 @@ from samples import facts_of
 
 
 def test_it_goes_on_from_the_hour_that_it_had_reached(store, monkeypatch):
-    monkeypatch.setattr(demonstration, "_HEAD_START_HOURS", 9)
+    monkeypatch.setattr(demonstration, "_HEAD_START_HOURS", 57)
     study = Study("demo")
     first_run = demonstration.parts_to_feed(StoredState.read(store, study))
     fed = [next(first_run) for _ in range(6)]
