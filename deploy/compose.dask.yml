@@ -13,7 +13,8 @@ services:
 
   dask-worker:
     <<: *dask
-    command: [worker, "tcp://dask-scheduler:8786", --nthreads, "1", --no-dashboard]
+    # Dask would take a window that is kept for a leak, and pause the worker.
+    command: [worker, "tcp://dask-scheduler:8786", --nthreads, "1", --memory-limit, "0", --no-dashboard]
 
   workers:
     build: { context: ., args: { EXTRAS: "[dask]" } }

@@ -16,11 +16,28 @@ ROOT = Path(__file__).parents[2]
 TOKEN = "a token for the tests only"
 
 
+def services_of(*files):
+    command = ["docker-compose", *(f"--file={one}" for one in files), "--env-file", "/dev/null"]
+    variables = environment({"COTERIE_TOKEN": TOKEN, "COTERIE_SECRET": SECRET.text})
+    text = subprocess.check_output(
+        [*command, "config", "--format", "json"], cwd=ROOT, env=variables
+    )
+    return json.loads(text)["services"]
+
+
 @pytest.fixture(scope="module")
 def compose():
-    command = ["docker-compose", "--env-file", "/dev/null", "config", "--format", "json"]
-    variables = environment({"COTERIE_TOKEN": TOKEN, "COTERIE_SECRET": SECRET.text})
-    return json.loads(subprocess.check_output(command, cwd=ROOT, env=variables))["services"]
+    return services_of("docker-compose.yml")
+
+
+def test_dask_is_an_option_that_publishes_no_port(compose):
+    services = services_of("docker-compose.yml", "deploy/compose.dask.yml")
+    added = {name: services[name] for name in services.keys() - compose.keys()}
+    assert [name for name, own in added.items() if own.get("ports")] == []
+    address = services["workers"]["environment"]["COTERIE_DASK"]
+    assert address == f"tcp://dask-scheduler:{added['dask-scheduler']['command'][2]}"
+    assert address in added["dask-worker"]["command"]
+    assert Path(added["dask-worker"]["build"]["context"]) == ROOT
 
 
 def test_every_container_is_checked_restarted_and_reachable_from_loopback_only(compose):
