@@ -153,7 +153,7 @@ def scores_given(dataset, groups, days):
     """Scores by (model, lead), with these groups as everyone's mates."""
     known = [Group("", members) for members in groups]
     scored = pl.concat(
-        dataset.analyst.scored_day(dataset.window_ending_on(day), known) for day in days
+        dataset.analyst.scored_day(dataset.window_ending_on(day), known).table() for day in days
     )
     return {(score.model, score.lead): score for score in scores(tallies(scored))}
 

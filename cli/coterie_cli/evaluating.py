@@ -26,9 +26,15 @@ def _plot_path(context: click.Context, _: click.Parameter, path: Path | None) ->
     return path
 
 
+plot_option = click.option(
+    "--plot", type=_FILE, callback=_plot_path, help="Draw the scores in this file."
+)
+_score_from = click.option(
+    "--score-from", type=click.DateTime(["%Y-%m-%d"]), help="Earlier days only teach."
+)
 _common = options.together(
     options.files,
-    click.option("--plot", type=_FILE, callback=_plot_path, help="Draw the scores in this file."),
+    plot_option,
     options.settings("retain", "keep_up"),
     reading_options.reading,
     options.study,
@@ -66,7 +72,7 @@ def groups(
     methods = [dataset.settings.method] if rest["method"] else METHODS
     with working("Scoring"):
         report = evaluate_groups(dataset, methods, known)
-    _show(report, plot, as_json)
+    show_report(report, plot, as_json)
 
 
 @evaluate.command()
@@ -80,7 +86,7 @@ def friendship(plot: Path | None, as_json: bool, **rest: Any) -> None:
     k = dataset.settings.k
     with working("Scoring"):
         report = evaluate_friendship(dataset, [k] if k else range(4, 11))
-    _show(report, plot, as_json)
+    show_report(report, plot, as_json)
 
 
 @evaluate.command()
@@ -91,13 +97,13 @@ def friendship(plot: Path | None, as_json: bool, **rest: Any) -> None:
     show_default=True,
     help="Predict then learn, as the workers do; or the paper's ten splits by day.",
 )
-@click.option("--score-from", type=click.DateTime(["%Y-%m-%d"]), help="Earlier days only teach.")
+@_score_from
 @click.option("--out", type=_FILE, help="Write each prediction of now, or each user's accuracy.")
 @_common
 def prediction(
     protocol: str, score_from: Any, out: Path | None, plot: Path | None, as_json: bool, **rest: Any
 ) -> None:
-    """Score the predictors, beside the place last heard of and the usual place."""
+    """Score the predictors, by place and by area, beside the simple baselines."""
     options.guard_outputs((out, outputs.SCORES), (plot, outputs.PLOT))
     import polars as pl
     from tqdm import tqdm
@@ -117,11 +123,25 @@ def prediction(
         progress = partial(tqdm, unit=" days", disable=None, leave=False)
         scored = predict_trace(dataset, score_from and score_from.date(), progress)
         report = prediction_report(dataset, scored)
-        rows = by_model(scored.filter(lead=0)).drop("lead", "cut_off", "probability")
+        rows = by_model(scored.filter(lead=0)).drop("lead", "cut_off", "^.*probability$")
     if out:
         with outputs.replacing(out) as file:
             write_csv(rows, file)
-    _show(report, plot, as_json)
+    show_report(report, plot, as_json)
+
+
+@evaluate.command()
+@_score_from
+@_common
+def occupancy(score_from: Any, plot: Path | None, as_json: bool, **rest: Any) -> None:
+    """Score the forecast of people by area, beside the counts of now and of last week."""
+    options.guard_outputs((plot, outputs.PLOT))
+    from coterie.evaluation.occupancy import evaluate_occupancy
+
+    dataset = _load(**rest)
+    with working("Scoring"):
+        report = evaluate_occupancy(dataset, score_from and score_from.date())
+    show_report(report, plot, as_json)
 
 
 def _load(files: tuple[str, ...], **rest: Any) -> "Dataset":
@@ -132,7 +152,7 @@ def _load(files: tuple[str, ...], **rest: Any) -> "Dataset":
         return load(files, options.given(rest), deployment_secret(), methods)
 
 
-def _show(report: "Report", plot: Path | None, as_json: bool) -> None:
+def show_report(report: "Report", plot: Path | None, as_json: bool) -> None:
     if as_json:
         print_json(report.as_json())
     else:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import polars as pl
 from msgspec.structs import asdict
 
 from coterie.durations import DAY
@@ -15,10 +14,9 @@ from coterie.groups.together import together
 from coterie.groups.verdict import verdict
 from coterie.localtime import day_date, instant, local_second, unix_second
 from coterie.pipeline.bases import prediction_basis
-from coterie.prediction.day_predictor import DayCache, DayPredictor, fitted, scored_users
-from coterie.prediction.model import Model
+from coterie.prediction.day_predictor import DayPredictor
 from coterie.prediction.records import Predictions
-from coterie.prediction.scoring import SCORED
+from coterie.prediction.scored_day import NOTHING_SCORED, ScoredDay
 from coterie.registry.study import Study
 from coterie.settings import Method
 from coterie.state.view import StateView
@@ -38,8 +36,7 @@ class Analyst:
         self.study = study
         self.timings: list[tuple[str, float]] = []
         """Each job that has been `timed`, with its seconds."""
-        self._day_cache = DayCache()
-        self._model: tuple[str, Model] | None = None
+        self._predictor: tuple[str, DayPredictor] | None = None
         self.selector = Selector(study.settings)
         self._strays = StrayFinder()
         self._windows = Windows(study.settings)
@@ -94,30 +91,32 @@ class Analyst:
 
     def predictions(
         self, state: StateView, window: Window, groups: Sequence[Group]
-    ) -> tuple[Predictions, pl.DataFrame]:
+    ) -> tuple[Predictions, ScoredDay]:
         """The present's, and today's that are scored so far. `groups` must be of an earlier day."""
         settings, provenance = self.study.settings, self._provenance(window, state.digest)
         if state.clock is None or not window.places:
-            return Predictions(slot_start=None, predictions=[], **provenance), SCORED.to_frame()
+            return Predictions(slot_start=None, predictions=[], **provenance), NOTHING_SCORED
         # A study whose last day has passed stays at that day's last slot.
         clock = local_second(state.clock, settings.timezone)
         now = min(clock, (window.period.last + 1) * DAY - 1)
-        predictor = DayPredictor(window, groups, now // DAY, self._day_cache)
+        predictor = DayPredictor(window, groups, now // DAY)
         start = instant(unix_second(now - now % settings.slot, settings.timezone))
         made = Predictions(slot_start=start, predictions=predictor.present(now), **provenance)
         return made, predictor.scored(min(clock, (now // DAY + 1) * DAY))
 
     def scored_day(
         self, window: Window, groups: Sequence[Group], users: slice = slice(None)
-    ) -> pl.DataFrame:
+    ) -> ScoredDay:
         """The predictions for the window's last day, of these of its users, with their outcomes."""
         day, chosen = window.period.last, range(len(window.names))[users]
         if not chosen or day not in window.days or not len(window.days[day].day.stays):
-            return SCORED.to_frame()
+            return NOTHING_SCORED
         basis = prediction_basis(window, groups)
-        if self._model is None or self._model[0] != basis:
-            self._model = basis, fitted(window, groups, day)
-        return scored_users(window, self._model[1], day, (day + 1) * DAY, chosen)
+        if self._predictor is None or self._predictor[0] != basis:
+            # Let go first: a predictor holds the whole window's timeline.
+            self._predictor = None
+            self._predictor = basis, DayPredictor(window, groups, day)
+        return self._predictor[1].scored((day + 1) * DAY, users)
 
     def provenance(self, window: Window, digest: str) -> Result:
         period, settings = window.period, self.study.settings

@@ -1,284 +1,180 @@
-"""A user's habits: the share of each place among past slots like the one asked about.
+"""A user's habits: how often they were at each place in past slots like the one asked about.
 
-Each habit has its own idea of "like", and older slots weigh less.
-Every count is a running sum or takes one slot of each day, so a query costs little however
-long the past is.
+Each table has the options along its last axis, and their total in the place of NOWHERE. Sets of
+days are the bits of a number, so "from here to there at this time" is a count of common bits.
 """
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from coterie.durations import DAY, HOUR
 from coterie.numerics.arrays import Floats, Ints
 from coterie.numerics.fused import allocating_step, step
-from coterie.places.stays import UNDEFINED
-from coterie.places.timeline import Timeline
-from coterie.prediction.cells import Cells, put_cell
+from coterie.prediction.history import NOWHERE
+from coterie.prediction.questions import FARTHEST, Calendar
 
-HABIT_FEATURES = (
-    "any_time",
-    "at_slot",
-    "at_weekly_slot",
-    "from_here",
-    "from_here_near_slot",
-    "from_here_at_slot",
-    "from_here_at_weekly_slot",
-    "near_weekly_slot",
-    "last_hours",
-    "last_days",
-)
-_HABITS = len(HABIT_FEATURES)
-# "From here" counts the slots which followed one where the user was where they are now.
-(
-    _ANY_TIME,
-    _AT_SLOT,
-    _AT_WEEKLY_SLOT,
-    _FROM_HERE,
-    _FROM_HERE_NEAR_SLOT,
-    _FROM_HERE_AT_SLOT,
-    _FROM_HERE_AT_WEEKLY_SLOT,
-    _NEAR_WEEKLY_SLOT,
-    _LAST_HOURS,
-    _LAST_DAYS,
-) = range(_HABITS)
-_FADING_A_DAY = (1 / 14, 6, 0.5)
-"""How fast a slot's weight falls: for most habits, for the last hours, and for the last days."""
-_PACES = len(_FADING_A_DAY)
-FARTHEST = 3
-"""The most slots by which a query may be ahead of what it knows."""
+ALL = NOWHERE
+EVERY_DAY, SAME_WEEKDAY, LIKE_DAYS, LAST_DAYS, LAST_HOURS = range(5)
+"""Ways to weigh the past. Like days are the weekdays that this user spends as they spend today's,
+such as Wednesday for a Monday with the same lectures."""
+NEAR = 2
+"""Slots up to this far apart are near in time. Tables by slot have as many spare rows each side."""
+MOST_DAYS = 63
+_FADING_DAYS, _LAST_DAYS_FADING = 14, 2
+# A weekday that agrees with today's in a tenth fewer slots has about half the weight.
+_SHARPNESS, _LEAST_LIKENESS = 8, 0.3
 
 
-class Calendar(NamedTuple):
-    """What habits need of a timeline's columns, for queries about one day."""
+class Habits(NamedTuple):
+    """One user's, for questions about one day."""
 
-    weekday: Ints
-    time: Ints
-    """The slot of the day."""
-    weights: Floats
-    """By column and pace of fading."""
-    nearness: Floats
-    """How alike two slots of the day are, from a day apart one way to a day apart the other."""
-    slots_a_day: int
-    slots_an_hour: int
-
-
-def calendar_of(line: Timeline, day: int) -> Calendar:
-    """Weights are 1 at the start of `day`."""
-    # The limits keep clear of subnormal numbers, which are many times slower to multiply.
-    exponents = np.clip(np.outer(line.starts / DAY - day, _FADING_A_DAY), -30, 30)
-    apart = np.abs(np.arange(line.slot - DAY, DAY, line.slot))
-    weights, nearness = (np.exp(one).astype(np.float32) for one in (exponents, -apart / HOUR))
-    weekday, time = line.calendar
-    return Calendar(weekday, time, weights, nearness, DAY // line.slot, HOUR // line.slot)
-
-
-class HabitCounts(NamedTuple):
-    """One user's online learner. A move is from one option to another, so many slots later."""
-
-    visits: Floats
-    """By option: the slots spent there, and then their weight at each pace of fading."""
+    at_slot: Floats
+    """By slot of the day, way of weighing (the first three) and option."""
+    any_time: Floats
+    """By way of weighing and option."""
     moves: Floats
-    """The weight of each move at each slot of the day."""
-    target: Ints
-    latest: Ints
-    """By steps and origin, the move that was last made. Its last cell counts the moves."""
-    earlier: Ints
-    """For each move, the next of the same steps and origin, or -1."""
+    """By origin's row, slots later (less one) and option."""
+    origins: Ints
+    """Each option's row in `moves`. Those that no question starts from share row 0."""
+    days_at: NDArray[np.uint64]
+    """By slot and option, the days on which it was the main place."""
+    days_heard: NDArray[np.uint64]
+    """The same for the place last heard of, with FARTHEST more rows for the evening before."""
+    days: NDArray[np.uint64]
+    """The days of SAME_WEEKDAY and of LIKE_DAYS."""
+
+
+@step
+def count_days(days: np.uint64) -> int:
+    """The bits that are set. Compilers know this sequence, and use one instruction for it."""
+    days = days - ((days >> np.uint64(1)) & np.uint64(0x5555555555555555))
+    twos = np.uint64(0x3333333333333333)
+    days = (days & twos) + ((days >> np.uint64(2)) & twos)
+    days = (days + (days >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return int(np.int64((days * np.uint64(0x0101010101010101)) >> np.uint64(56)))
 
 
 @allocating_step
-def new_habits(options: int, calendar: Calendar) -> HabitCounts:
-    """With nothing learned."""
-    most = FARTHEST * min(len(calendar.time), options * options)
-    latest = np.full(FARTHEST * options + 1, -1, np.int32)
-    latest[-1] = 0
-    return HabitCounts(
-        np.zeros((1 + _PACES, options), np.float32),
-        np.empty((most, calendar.slots_a_day), np.float32),
-        np.empty(most, np.int32),
-        latest,
-        np.empty(most, np.int32),
+def past_habits(calendar: Calendar, options: int, main: Ints, labels: Ints, heard: Ints) -> Habits:
+    """Learn the calendar's `past`, up to MOST_DAYS of it, from one user's rows of `Histories`."""
+    per_day, past, today = calendar.slots_a_day, calendar.past, len(calendar.ages) - 1
+    origins, count = np.zeros(options, np.int64), 1
+    for column in range(max(past - 1, 0), len(heard)):
+        if not origins[heard[column]]:
+            origins[heard[column]] = count
+            count += 1
+    habits = Habits(
+        np.zeros((per_day + 2 * NEAR, LIKE_DAYS + 1, options), np.float32),
+        np.zeros((LAST_HOURS + 1, options), np.float32),
+        np.zeros((count, FARTHEST, options), np.float32),
+        origins,
+        np.zeros((per_day + 2 * NEAR, options), np.uint64),
+        np.zeros((per_day + 2 * NEAR + FARTHEST, options), np.uint64),
+        np.zeros(LIKE_DAYS + 1, np.uint64),
     )
+    oldest = max(today - MOST_DAYS, 0)
+    for day in range(oldest, today):
+        _learn_day(habits, calendar, labels, heard, day)
+    _learn_like_days(habits, calendar, labels, oldest, np.zeros((2, 7)))
+    for slot in range(NEAR, NEAR + per_day):
+        for way in range(LIKE_DAYS + 1):
+            for option in range(options):
+                habits.any_time[way, option] += habits.at_slot[slot, way, option]
+    for column in range(max(past - per_day, 0), past):
+        _learn_recency(habits, calendar, main, column)
+    return habits
 
 
 @step
-def _move(habits: HabitCounts, chain: int, option: int) -> int:
-    """Find or make the move. It goes to the front of its chain, as it is likely to come again."""
-    move, before = habits.latest[chain], -1
-    while move >= 0 and habits.target[move] != option:
-        move, before = habits.earlier[move], move
-    if move < 0:
-        move = habits.latest[-1]
-        habits.latest[-1] += 1
-        habits.target[move] = option
-        for time in range(habits.moves.shape[1]):
-            habits.moves[move, time] = 0
-    elif before < 0:
-        return int(move)
-    else:
-        habits.earlier[before] = habits.earlier[move]
-    habits.earlier[move], habits.latest[chain] = habits.latest[chain], move
-    return int(move)
-
-
-@step
-def learn_habits(
-    habits: HabitCounts, calendar: Calendar, labels: Ints, heard_at: Ints, first: int, stop: int
+def learn_slot(
+    habits: Habits, calendar: Calendar, main: Ints, labels: Ints, heard: Ints, column: int
 ) -> None:
-    """Count the slots from `first` up to `stop`. The two arrays are from `user_history`."""
-    options = habits.visits.shape[1]
-    for slot in range(first, stop):
-        option = labels[slot]
-        if option == UNDEFINED:
+    """Go on to one more column, once its slot has closed."""
+    _learn_recency(habits, calendar, main, column)
+    if labels[column] != NOWHERE:
+        _learn_moves(habits, heard, column, labels[column], 1.0)
+
+
+@step
+def _add(table: Floats, option: int, weight: float) -> None:
+    table[option] += np.float32(weight)
+    table[ALL] += np.float32(weight)
+
+
+@step
+def _learn_recency(habits: Habits, calendar: Calendar, main: Ints, column: int) -> None:
+    if main[column] != NOWHERE:
+        _add(habits.any_time[LAST_HOURS], main[column], calendar.freshness[column])
+
+
+@step
+def _learn_moves(habits: Habits, heard: Ints, column: int, option: int, weight: float) -> None:
+    for steps in range(FARTHEST):
+        if column > steps:
+            _add(habits.moves[habits.origins[heard[column - 1 - steps]], steps], option, weight)
+
+
+@step
+def _weight(age: int, fading: int) -> float:
+    """Of a day. The floor keeps clear of subnormal numbers."""
+    return float(np.exp(max(-age / fading, -30.0)))
+
+
+@step
+def _bit(calendar: Calendar, day: int) -> np.uint64:
+    return np.uint64(1) << np.uint64(len(calendar.ages) - 2 - day)
+
+
+@step
+def _learn_day(habits: Habits, calendar: Calendar, labels: Ints, heard: Ints, day: int) -> None:
+    first, age, bit = day * calendar.slots_a_day, calendar.ages[day], _bit(calendar, day)
+    stop, weight = min(first + calendar.slots_a_day, calendar.past), _weight(age, _FADING_DAYS)
+    lately, weekly = _weight(age, _LAST_DAYS_FADING), age % 7 == 0
+    if weekly:
+        habits.days[SAME_WEEKDAY] |= bit
+    for column in range(first, stop):
+        option, slot = labels[column], column - first + NEAR
+        if option == NOWHERE:
             continue
-        habits.visits[0, option] += 1
-        for pace in range(_PACES):
-            habits.visits[1 + pace, option] += calendar.weights[slot, pace]
-        for steps in range(min(FARTHEST, slot)):
-            origin = heard_at[slot - 1 - steps]
-            if origin == UNDEFINED:
-                break
-            chain = steps * options + origin
-            move = habits.latest[chain]
-            if move < 0 or habits.target[move] != option:
-                move = _move(habits, chain, option)
-            habits.moves[move, calendar.time[slot]] += calendar.weights[slot, 0]
-
-
-@step
-def save_visits(habits: HabitCounts, options: Ints, cells: Cells, at: int) -> int:
-    """Write the visits from `at` on, and return where they end."""
-    for row in range(1 + _PACES):
-        for option in range(len(options)):
-            at = put_cell(cells, at, row, options[option], habits.visits[row, option])
-    return at
-
-
-@step
-def save_moves(habits: HabitCounts, options: Ints, cells: Cells, at: int) -> int:
-    """The same for the moves."""
-    per_day = habits.moves.shape[1]
-    for origin in range(len(options)):
-        for steps in range(FARTHEST):
-            move = habits.latest[steps * len(options) + origin]
-            if move >= 0:
-                # A negative key says which chain the cells after it are of.
-                at = put_cell(cells, at, -1 - steps, options[origin], 1.0)
-            while move >= 0:
-                place = options[habits.target[move]]
-                for time in range(per_day):
-                    at = put_cell(cells, at, time, place, habits.moves[move, time])
-                move = habits.earlier[move]
-    return at
-
-
-@step
-def load_habits(habits: HabitCounts, option_of: Ints, visits: Cells, moves: Cells) -> None:
-    """Take up what `save_visits` and `save_moves` wrote."""
-    for at in range(len(visits)):
-        habits.visits[visits[at]["key"], option_of[visits[at]["place"]]] = visits[at]["amount"]
-    chain = 0
-    for at in range(len(moves)):
-        key, option = moves[at]["key"], option_of[moves[at]["place"]]
-        if key < 0:
-            chain = (-1 - key) * habits.visits.shape[1] + option
-        else:
-            habits.moves[_move(habits, chain, option), key] = moves[at]["amount"]
-
-
-class Shares(NamedTuple):
-    """The answer to one query. A habit's share of an option is its weight times its scale."""
-
-    weights: Floats
-    """By habit and option."""
-    scales: Floats
-    usual: Floats
-    """Ranks options by visits at this weekday and slot; then at this slot; then at any."""
-
-
-@allocating_step
-def new_shares(options: int) -> Shares:
-    """To be filled by `habit_shares`."""
-    return Shares(np.empty((_HABITS, options), np.float32), np.empty(_HABITS), np.empty(options))
-
-
-@step
-def _add(shares: Shares, habit: int, option: int, weight: float) -> None:
-    shares.weights[habit, option] += weight
-    shares.scales[habit] += weight
-
-
-@step
-def habit_shares(
-    habits: HabitCounts,
-    calendar: Calendar,
-    labels: Ints,
-    heard_at: Ints,
-    column: int,
-    now: int,
-    shares: Shares,
-) -> None:
-    """Fill in `shares` for a query about `column`, once the slots up to `now` are learned."""
-    own, totals, usual = shares
-    options, weights = len(usual), calendar.weights
-    for habit in range(_HABITS):
-        pace = max(habit - _LAST_HOURS + 1, 0)
-        # Half a slot of the present stands for places not yet seen.
-        total, row = 0.5 * weights[column, pace], own[habit]
-        if habit == _ANY_TIME or pace:
-            faded = habits.visits[1 + pace]
-            for option in range(options):
-                row[option] = faded[option]
-                total += faded[option]
-        else:
-            for option in range(options):
-                row[option] = 0
-        totals[habit] = total
-    for option in range(options):
-        usual[option] = habits.visits[0, option]
-    if now >= 0 and heard_at[now] != UNDEFINED:
-        _from_here(habits, calendar, (column - now - 1) * options + heard_at[now], column, shares)
-        _on_other_days(calendar, labels, heard_at, column, now, shares)
-    for habit in range(_HABITS):
-        totals[habit] = 1 / totals[habit]
-
-
-@step
-def _from_here(
-    habits: HabitCounts, calendar: Calendar, chain: int, column: int, shares: Shares
-) -> None:
-    time, per_day = calendar.time[column], calendar.slots_a_day
-    move, near = habits.latest[chain], calendar.nearness[per_day - 1 - time :]
-    while move >= 0:
-        anytime = nearby = np.float32(0)
-        row, option = habits.moves[move], habits.target[move]
-        for at in range(per_day):
-            anytime += row[at]
-            nearby += row[at] * near[at]
-        _add(shares, _FROM_HERE, option, float(anytime))
-        _add(shares, _FROM_HERE_NEAR_SLOT, option, float(nearby))
-        _add(shares, _FROM_HERE_AT_SLOT, option, float(row[time]))
-        move = habits.earlier[move]
-
-
-@step
-def _on_other_days(
-    calendar: Calendar, labels: Ints, heard_at: Ints, column: int, now: int, shares: Shares
-) -> None:
-    weekday, times, weights, _, per_day, an_hour = calendar
-    time, here, ahead = times[column], heard_at[now], column - now
-    for past in range(time, column + 1, per_day):
-        option, weekly, weight = labels[past], weekday[past] == weekday[column], weights[past, 0]
-        if past <= now and option != UNDEFINED:
-            _add(shares, _AT_SLOT, option, float(weight))
-            shares.usual[option] += 1e5 + 1e9 * weekly
-            if weekly:
-                _add(shares, _AT_WEEKLY_SLOT, option, float(weight))
-                if past >= ahead and heard_at[past - ahead] == here:
-                    _add(shares, _FROM_HERE_AT_WEEKLY_SLOT, option, float(weight))
+        _add(habits.at_slot[slot, EVERY_DAY], option, weight)
         if weekly:
-            latest = min(past + min(an_hour, per_day - 1 - time), now)
-            for close in range(past - min(an_hour, time), latest + 1):
-                if labels[close] != UNDEFINED:
-                    _add(shares, _NEAR_WEEKLY_SLOT, labels[close], float(weights[close, 0]))
+            _add(habits.at_slot[slot, SAME_WEEKDAY], option, weight)
+        if lately > 0.01:
+            _add(habits.any_time[LAST_DAYS], option, lately)
+        _learn_moves(habits, heard, column, option, weight)
+        habits.days_at[slot, option] |= bit
+        habits.days_at[slot, ALL] |= bit
+    for column in range(max(first - FARTHEST, 0), stop):
+        habits.days_heard[column - first + NEAR + FARTHEST, heard[column]] |= bit
+
+
+@step
+def _learn_like_days(
+    habits: Habits, calendar: Calendar, labels: Ints, oldest: int, sums: Floats
+) -> None:
+    """Weigh each weekday by how often its slots agree with those of today's weekday."""
+    per_day, ages, best = calendar.slots_a_day, calendar.ages, 0.0
+    for day in range(oldest, len(ages) - 1):
+        first, agreed, compared = day * per_day, np.float32(0), np.float32(0)
+        # A day is not compared with itself.
+        own = np.float32(_weight(ages[day], _FADING_DAYS) * (ages[day] % 7 == 0))
+        for column in range(first, min(first + per_day, calendar.past)):
+            if labels[column] != NOWHERE:
+                weekly = habits.at_slot[column - first + NEAR, SAME_WEEKDAY]
+                agreed += weekly[labels[column]] - own
+                compared += weekly[ALL] - own
+        sums[0, ages[day] % 7] += agreed
+        sums[1, ages[day] % 7] += compared
+    for weekday in range(7):
+        sums[0, weekday] = (sums[0, weekday] + 1) / (sums[1, weekday] + 3)
+        best = max(best, sums[0, weekday])
+    sums[0, 0] = best
+    for day in range(oldest, len(ages) - 1):
+        first, likeness = day * per_day, np.exp(_SHARPNESS * (sums[0, ages[day] % 7] - best))
+        if likeness > _LEAST_LIKENESS:
+            habits.days[LIKE_DAYS] |= _bit(calendar, day)
+        weight = likeness * _weight(ages[day], _FADING_DAYS)
+        for column in range(first, min(first + per_day, calendar.past)):
+            if labels[column] != NOWHERE:
+                _add(habits.at_slot[column - first + NEAR, LIKE_DAYS], labels[column], weight)

@@ -1,96 +1,97 @@
-"""One user's past, in terms of their *options*.
+"""Some users' pasts, in terms of their *options*.
 
-Those are the few places that they or their companions have been to, numbered from 0. Arrays over
-options stay small, however many places the study has.
+Those are the places that a user has been to, numbered from 1 in the order of their first visit.
+Arrays over options stay small, however many places the study has. NOWHERE stands for no place.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from coterie.numerics.arrays import Bools, Floats, Ints
-from coterie.numerics.fused import allocating_step, step
+from coterie.numerics.arrays import Bools, Ints
+from coterie.numerics.fused import fused
 from coterie.places.stays import UNDEFINED
+from coterie.prediction.questions import Calendar
 
-CONTEXTS = ("log_silence", "heard_at_slots_end", "has_just_moved", "log_stay")
-"""How long ago the user was heard of; whether at the very end of the last slot known; whether that
-was elsewhere than their last main place; and how long they have been there."""
-_LOG_SILENCE, _HEARD_AT_SLOTS_END, _HAS_JUST_MOVED, _LOG_STAY = range(len(CONTEXTS))
-_LOG_OF = np.log(np.maximum(np.arange(65), 1))
+NOWHERE = 0
+HERE, LAST_MAIN, CAME_FROM, HEARD_IN, ARRIVED_IN, AT_THE_END, LONGEST_SILENCE = range(7)
+"""What is known lately. Options: the one last heard of, the last slot's main one, and the one
+before the user came here. Columns: of the last word, and of the arrival. Whether the user was
+heard at the very end of the last slot. The most seconds that have passed between two words."""
 
 
-class History(NamedTuple):
-    """A user's rows of a timeline, with options for places."""
+class Histories(NamedTuple):
+    """Each array has a row for each user."""
 
+    places: Ints
+    """The place of each option. It is UNDEFINED for NOWHERE, and for one option past the last."""
     options: Ints
-    """The place of each, in order."""
+    """How many there are, with those two."""
+    main: Ints
+    """By column, the option that had most of the slot."""
     labels: Ints
-    """Each slot's main option, or UNDEFINED if the slot is not one to learn from."""
-    heard_at: Ints
-    """Where the user had last been heard of by the end of each slot."""
+    """The same, but NOWHERE in slots that are not to be learned from."""
+    heard: Ints
+    """By column, where the user had last been heard of by its end."""
+    lately: Ints
+    """HERE and the rest, with the calendar's `past` known, and then after each further column."""
 
 
-@allocating_step
-def user_history(
-    own: Ints, closing: Ints, counted: Bools, more: Ints, option_of: Ints, stop: int
-) -> History:
-    """Of the slots up to `stop`. `more` are places that are options though not the user's own.
-
-    `option_of` has a cell for each place and a last for UNDEFINED. It comes all UNDEFINED and is
-    filled in, and the caller clears the options' cells before the next user's turn.
-    """
-    options, count = np.empty(2 * stop + len(more), np.int32), 0
-    for places in (own[:stop], closing[:stop], more):
-        for place in places:
-            if option_of[place] == UNDEFINED and place != UNDEFINED:
-                option_of[place] = position = count
-                while position and options[position - 1] > place:
-                    options[position] = options[position - 1]
-                    position -= 1
-                options[position] = place
-                count += 1
-    for option in range(count):
-        option_of[options[option]] = option
-
-    labels, heard_at = np.full(len(own), UNDEFINED, np.int32), np.empty(stop, np.int32)
-    latest = UNDEFINED
-    for slot in range(stop):
-        labels[slot] = option_of[own[slot]] if counted[slot] else UNDEFINED
-        # The end of a slot is later word of the user than its main place.
-        word = closing[slot] if closing[slot] != UNDEFINED else own[slot]
-        heard_at[slot] = latest = option_of[word] if word != UNDEFINED else latest
-    return History(options[:count], labels, heard_at)
+def histories(places: Ints, closing: Ints, counted: Bools, calendar: Calendar) -> Histories:
+    """From these users' rows of a timeline, as far as any question knows."""
+    (users, columns), kinds = places.shape, max(places.max(initial=0), closing.max(initial=0)) + 1
+    found = Histories(
+        np.empty((users, min(2 * columns, kinds) + 2), np.int32),
+        np.empty(users, np.int64),
+        *np.empty((3, users, columns), np.int32),
+        np.zeros((users, columns - calendar.past + 1, LONGEST_SILENCE + 1), np.int64),
+    )
+    # The last cell is UNDEFINED's.
+    option_of = np.zeros(kinds + 1, np.int32)
+    _fill(places, closing, counted, calendar.starts, calendar.past, option_of, *found)
+    return found
 
 
-@step
-def recent_history(
+@fused
+def _fill(
     own: Ints,
     closing: Ints,
+    counted: Bools,
+    starts: Ints,
+    past: int,
     option_of: Ints,
-    heard_at: Ints,
-    slots: Ints,
-    slots_a_day: int,
-    column: int,
-    now: int,
-    context: Floats,
-) -> tuple[int, int]:
-    """The option last heard of by `now`, and the last slot's main one. Fills in the CONTEXTS.
-
-    `slots` numbers the timeline's columns from the epoch.
-    """
-    here = heard_at[now] if now >= 0 else UNDEFINED
-    heard = placed = now if here != UNDEFINED else -1
-    arrived = now
-    while heard >= 0 and own[heard] == UNDEFINED and closing[heard] == UNDEFINED:
-        heard -= 1
-    while placed >= 0 and own[placed] == UNDEFINED:
-        placed -= 1
-    while arrived > max(now - 24, 0) and heard_at[arrived - 1] == here:
-        arrived -= 1
-    last = option_of[own[placed]] if placed >= 0 else UNDEFINED
-    silence = slots[column] - slots[heard] if heard >= 0 else slots_a_day
-    context[_LOG_SILENCE] = _LOG_OF[min(silence, 64)] / 2
-    context[_HEARD_AT_SLOTS_END] = now >= 0 and closing[now] != UNDEFINED
-    context[_HAS_JUST_MOVED] = here != last
-    context[_LOG_STAY] = _LOG_OF[1 + now - arrived] / 2
-    return int(here), int(last)
+    places: Ints,
+    options: Ints,
+    mains: Ints,
+    labels: Ints,
+    heard: Ints,
+    lately: Ints,
+) -> None:
+    for user in range(len(own)):
+        count, here, last, came_from = 1, NOWHERE, NOWHERE, NOWHERE
+        heard_in = arrived_in = longest = 0
+        for column in range(own.shape[1]):
+            for place in (own[user, column], closing[user, column]):
+                if option_of[place] == NOWHERE and place != UNDEFINED:
+                    option_of[place], places[user, count] = count, place
+                    count += 1
+            main, at_the_end = option_of[own[user, column]], option_of[closing[user, column]]
+            # The end of a slot is later word of the user than its main place.
+            word = main if at_the_end == NOWHERE else at_the_end
+            if word != NOWHERE:
+                if here != NOWHERE:
+                    longest = max(longest, starts[column] - starts[heard_in])
+                if word != here:
+                    came_from, here, arrived_in = here, word, column
+                heard_in, last = column, last if main == NOWHERE else main
+            mains[user, column], heard[user, column] = main, here
+            labels[user, column] = main if counted[column] else NOWHERE
+            if column + 1 >= past:
+                row = lately[user, column + 1 - past]
+                row[HERE], row[LAST_MAIN], row[CAME_FROM] = here, last, came_from
+                row[HEARD_IN], row[ARRIVED_IN] = heard_in, arrived_in
+                row[AT_THE_END], row[LONGEST_SILENCE] = at_the_end != NOWHERE, longest
+        for option in range(1, count):
+            option_of[places[user, option]] = NOWHERE
+        places[user, NOWHERE] = places[user, count] = UNDEFINED
+        options[user] = count + 1

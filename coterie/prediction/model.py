@@ -1,95 +1,183 @@
-"""The `auto` predictor: a conditional logit, fitted on the days before the one it predicts.
+"""The `auto` predictor, fitted on the days before the one it predicts.
 
-See `features` for what it knows, and `logit` for the model. One user is at place 0 each morning
-and at place 1 each afternoon. After a week, where are they on the eighth afternoon?
+See `features` for what it knows, and `network` for the model. One user is at place 0 each morning
+and at place 1 each afternoon. After two weeks, where are they on the next afternoon?
 
->>> starts, places = np.arange(16) * 43_200, np.int32([[0, 1] * 8])
->>> line = Timeline(43_200, starts, np.ones(16, bool), places, places)
->>> model = learn(line.only_before(14), mates=[np.array([], int)], seed=0)
->>> asked = every_lead(np.array([0]), np.array([15]))
->>> found = predict(FeatureBuilder(line, model.peers, asked.column), model, asked)
->>> int(found.places[0, 0])
-1
+>>> from coterie.prediction.mates import mates_in
+>>> starts, places = np.arange(30) * 43_200, np.int32([[0, 1] * 15])
+>>> line = Timeline(43_200, starts, np.ones(30, bool), places, places)
+>>> model, mates = learn(line, first=28, seed=0), mates_in(line, [], stop=28)
+>>> asked, wanted = every_lead(np.array([29])), np.ones((1, 4), bool)
+>>> predict(line, model, mates, np.array([0]), asked, wanted).places[0].tolist()
+[[1, 1, 1, 1]]
 """
 
-from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from coterie.numerics.arrays import Floats, Ints
-from coterie.numerics.ranking import best_columns
+from coterie.durations import DAY
+from coterie.numerics.arrays import Bools, Floats, Ints
+from coterie.numerics.compiled import compiled
+from coterie.numerics.threads import one_thread
 from coterie.places.stays import UNDEFINED
 from coterie.places.timeline import Timeline
-from coterie.prediction import logit
-from coterie.prediction.baselines import BASELINES
-from coterie.prediction.candidates import CANDIDATES
-from coterie.prediction.features import FeatureBuilder, Features, Queries
-from coterie.prediction.online import Peers
-from coterie.prediction.social import companions
+from coterie.prediction import network
+from coterie.prediction.baselines import BASELINES, baseline_guesses
+from coterie.prediction.features import Features, features
+from coterie.prediction.history import (
+    HEARD_IN,
+    HERE,
+    LONGEST_SILENCE,
+    NOWHERE,
+    Histories,
+    histories,
+)
+from coterie.prediction.mates import Mates
+from coterie.prediction.questions import (
+    Calendar,
+    Questions,
+    calendar_of,
+    every_lead,
+    past_of,
+)
+from coterie.prediction.social import Companions, companions
 
-LEADS = (0, 1, 2, 3)
-"""How many slots ahead of what is known. 0 is now, given where the others are."""
 GUESSES = 3
-_TRAINING_USERS, _TRAINING_CASES = 200, 2500
+_TRAINING_DAYS, _TRAINING_USER_DAYS, _TRAINING_QUESTIONS = 28, 1200, 60_000
+# Few real cases follow a long silence, so some of the sample is asked again with its past hidden.
+_SILENCED_SHARE, _SILENCED_DAYS = 0.1, 2
+_ROUTINE_SILENCE, _DOUBTS_HALF_LIFE = 2 * DAY, 3 * DAY
+# Enough users to make NumPy's calls few, while their arrays stay in the processor's cache.
+_QUESTIONS_AT_ONCE, _SLOTS_AT_ONCE = 8000, 200_000
 
 
 @dataclass(frozen=True)
 class Model:
     """What `learn` fits, and `predict` uses."""
 
-    peers: Peers
-    weights: dict[int, Floats]
-    """For each lead. There are none until there is a past."""
+    companions: Companions
+    network: network.Network
 
 
 @dataclass(frozen=True)
-class Guesses:
-    """The answers to some queries, a row each."""
+class Answers:
+    """Each array's last two axes are of users and questions."""
 
     places: Ints
     """The likeliest, in order, padded with UNDEFINED."""
-    probabilities: Floats
+    thousandths: Ints
+    """Their probabilities."""
     baselines: Ints
-    """By baseline and query, the first and second guess."""
-    candidates: Ints
+    """By baseline, its first and second guess."""
+    heard_in: Ints
+    """The last column in which the user was known to have a place, or -1."""
 
 
-def learn(past: Timeline, mates: list[Ints], seed: int) -> Model:
-    """Fit on a sample of the counted slots, each with only what was known at the time."""
-    random, peers = np.random.default_rng(seed), Peers(mates, companions(past))
-    cases = (past.places != UNDEFINED) & past.counted
-    users = np.sort(random.permutation(np.flatnonzero(cases.any(axis=1)))[:_TRAINING_USERS])
-    row, column = np.nonzero(cases[users])
-    sample = np.sort(random.permutation(len(row))[:_TRAINING_CASES])
-    asked = every_lead(users[row[sample]], column[sample])
-    actual, parts = past.places[asked.user, asked.column], defaultdict(list)
-    for lead, rows, found in FeatureBuilder(past, peers, asked.column).features(asked):
-        parts[lead].append((found, actual[rows]))
-    weights = {}
-    for lead, own in parts.items():
-        features, outcomes = zip(*own, strict=True)
-        weights[lead] = logit.fit(Features.joined(features), np.concatenate(outcomes))
-    return Model(peers, weights)
+def learn(line: Timeline, first: int, seed: int) -> Model:
+    """For the day that starts at column `first`.
+
+    It is fitted on a sample of the counted slots that all of that day's questions know, each
+    predicted from only what was known at its own time.
+    """
+    random, stop = np.random.default_rng(seed), past_of(first)
+    close = companions(line, stop)
+    parts = [
+        (features(line, calendar, close, users, own, asked, wanted), actual.ravel())
+        for calendar, users, own, asked, wanted, actual in _sample(line, stop, random)
+    ]
+    if not parts:
+        return Model(close, network.untrained())
+    found, outcomes = zip(*parts, strict=True)
+    values, places, bounds = zip(*found, strict=True)
+    sizes = np.concatenate([[0], *map(np.diff, bounds)])
+    joined = Features(np.concatenate(values), np.concatenate(places), sizes.cumsum())
+    with one_thread():
+        return Model(close, network.fit(joined, np.concatenate(outcomes), seed))
 
 
-def every_lead(user: Ints, column: Ints) -> Queries:
-    """A query for each of LEADS, about each of these users in their column."""
-    user, column = (np.repeat(values.astype(np.int32), len(LEADS)) for values in (user, column))
-    return Queries(user, column, np.tile(np.array(LEADS, np.int8), len(user) // len(LEADS)))
+def predict(
+    line: Timeline, model: Model, mates: Mates, users: Ints, asked: Questions, wanted: Bools
+) -> Answers:
+    """`wanted` marks which questions are put to each user. No answer depends on the others."""
+    calendar, stop = calendar_of(line, int(asked.column[0])), int(asked.known[-1]) + 1
+    answers = Answers(
+        np.empty((GUESSES, *wanted.shape), np.int32),
+        np.empty((GUESSES, *wanted.shape), np.int16),
+        np.empty((len(BASELINES), 2, *wanted.shape), np.int32),
+        np.empty(wanted.shape, np.int32),
+    )
+    at_once = max(min(_QUESTIONS_AT_ONCE // len(asked.column), _SLOTS_AT_ONCE // (stop + 1)), 1)
+    for at in range(0, len(users), at_once):
+        rows = slice(at, at + at_once)
+        some, marks = users[rows], np.ascontiguousarray(wanted[rows])
+        own = histories(line.places[some, :stop], line.closing[some, :stop], line.counted, calendar)
+        found = features(line, calendar, model.companions, some, own, asked, marks)
+        places = np.full((marks.size, GUESSES), UNDEFINED, np.int32)
+        odds, shape = np.zeros(places.shape, np.float32), (GUESSES, *marks.shape)
+        _rank(network.probabilities(found, model.network), *found[1:], places, odds)
+        lately, known = own.lately, asked.known + 1 - calendar.past
+        heard_in = np.where(lately[:, :, HERE] == NOWHERE, -1, lately[:, :, HEARD_IN])[:, known]
+        trust = _trust(calendar, asked, heard_in, lately[:, known, LONGEST_SILENCE])
+        answers.places[:, rows], answers.heard_in[rows] = places.T.reshape(shape), heard_in
+        answers.thousandths[:, rows] = np.rint(odds.T.reshape(shape) * (1000 * trust))
+        answers.baselines[:, :, rows] = baseline_guesses(
+            line, calendar, mates, some, own, asked, marks
+        )
+    return answers
 
 
-def predict(builder: FeatureBuilder, model: Model, asked: Queries) -> Guesses:
-    """The likeliest places. Each depends on its own query alone, not on those asked with it."""
-    shape = (len(asked.user), GUESSES)
-    places, odds = np.empty(shape, np.int32), np.empty(shape, np.float32)
-    baselines = np.empty((len(BASELINES), len(places), 2), np.int32)
-    candidates = np.empty((len(places), CANDIDATES), np.int32)
-    for lead, rows, found in builder.features(asked):
-        likely = logit.probabilities(found, model.weights.get(lead))
-        # Where there are too few, -1 points to the padding at the row's end.
-        best = best_columns(likely, GUESSES) % likely.shape[1]
-        best += np.arange(0, likely.size, likely.shape[1], dtype=np.int32)[:, None]
-        places[rows], odds[rows] = found.places.take(best), likely.take(best)
-        baselines[:, rows], candidates[rows] = found.baselines, found.places
-    return Guesses(places, odds, baselines, candidates)
+def _trust(calendar: Calendar, asked: Questions, heard_in: Ints, longest: Ints) -> Floats | float:
+    """How likely it is that each user still keeps to any habit.
+
+    A phone that is silent for longer than ever before may have left, and no slot that is learned
+    from can show that. So this is assumed and not fitted.
+    """
+    silence = calendar.starts[asked.known] - calendar.starts[heard_in]
+    if silence.max() <= _ROUTINE_SILENCE:
+        return 1.0
+    excess = silence - np.maximum(longest, _ROUTINE_SILENCE)
+    return np.asarray(0.5 ** (np.maximum(excess, 0) / _DOUBTS_HALF_LIFE), np.float32)
+
+
+def _sample(
+    line: Timeline, stop: int, random: np.random.Generator
+) -> Iterator[tuple[Calendar, Ints, Histories, Questions, Bools, Ints]]:
+    """For each day before column `stop`: some users, their questions and their true places."""
+    per_day = DAY // line.slot
+    firsts = np.arange(0, stop, per_day)[-_TRAINING_DAYS:]
+    if not len(firsts):
+        return
+    cases = (line.places[:, firsts[0] : stop] != UNDEFINED) & line.counted[firsts[0] : stop]
+    counts = np.add.reduceat(cases.view(np.uint8), firsts - firsts[0], axis=1, dtype=np.uint16)
+    cells = np.flatnonzero(counts)
+    cells = np.sort(random.choice(cells, min(len(cells), _TRAINING_USER_DAYS), replace=False))
+    share = _TRAINING_QUESTIONS / max(4 * counts.ravel()[cells].sum(dtype=int), 1)
+    chosen, days = np.divmod(cells, len(firsts))
+    for day in np.unique(days).tolist():
+        first, users = int(firsts[day]), chosen[days == day]
+        columns = np.arange(first, min(first + per_day, stop))
+        calendar, asked = calendar_of(line, first), every_lead(columns[line.counted[columns]])
+        silenced = users[random.random(len(users)) < _SILENCED_SHARE]
+        users, end = np.append(users, silenced), asked.known[-1] + 1
+        places, closing = line.places[users, :end], line.closing[users, :end]
+        for row in range(len(users) - len(silenced), len(users)):
+            since = max(first + random.integers(-_SILENCED_DAYS * per_day, per_day // 2 + 1), 0)
+            places[row, since:] = closing[row, since:] = UNDEFINED
+        actual = line.places[users[:, None], asked.column]
+        wanted = (actual != UNDEFINED) & (random.random(actual.shape) < share)
+        own = histories(places, closing, line.counted, calendar)
+        yield calendar, users, own, asked, wanted, actual
+
+
+@compiled
+def _rank(probabilities: Floats, places: Ints, bounds: Ints, best: Ints, odds: Floats) -> None:
+    """Fill in each question's likeliest places. Ties go to the earlier candidate."""
+    for question in range(len(bounds) - 1):
+        for row in range(bounds[question], bounds[question + 1]):
+            place, probability = places[row], probabilities[row]
+            for rank in range(GUESSES):
+                if probability > odds[question, rank]:
+                    place, best[question, rank] = best[question, rank], place
+                    probability, odds[question, rank] = odds[question, rank], probability

@@ -15,7 +15,6 @@ import numpy as np
 from coterie.numerics.arrays import Floats, Ints
 from coterie.numerics.fused import allocating_step, fused, step
 from coterie.places.stays import UNDEFINED
-from coterie.prediction.cells import Cells, put_cell
 
 _FEATURES_BETWEEN_SCALINGS = 16
 
@@ -57,7 +56,8 @@ def release_rows(counts: JointCounts) -> None:
 
 
 @step
-def _count(counts: JointCounts, feature: int, value: int, place: int, amount: float) -> None:
+def add_count(counts: JointCounts, feature: int, value: int, place: int, amount: int) -> None:
+    """Count so many slots in which the feature had this value, and the user was at this place."""
     row = counts.row_of[feature, value]
     if not row:
         row = counts.row_of[feature, value] = counts.keys[0]
@@ -66,8 +66,8 @@ def _count(counts: JointCounts, feature: int, value: int, place: int, amount: fl
         counts.kinds[feature] += 1
         for other in range(counts.rows.shape[1]):
             counts.rows[row, other] = 0
-    counts.rows[row, place] += amount
-    counts.totals[feature, place] += amount
+    counts.rows[row, place] += np.float32(amount)
+    counts.totals[feature, place] += np.float32(amount)
 
 
 @step
@@ -80,7 +80,7 @@ def learn_feature(
         while end < stop and values[end] == value and actual[end] == place:
             end += 1
         if value != UNDEFINED and place != UNDEFINED:
-            _count(counts, feature, value, place, float(end - first))
+            add_count(counts, feature, value, place, end - first)
         first = end
 
 
@@ -106,23 +106,6 @@ def normalise(odds: Floats) -> None:
     scale = 1 / total
     for place in range(len(odds)):
         odds[place] *= scale
-
-
-@step
-def save_counts(counts: JointCounts, options: Ints, cells: Cells, at: int) -> int:
-    """Write the counts from `at` on, and return where they end. `options` names the places."""
-    for row in range(1, counts.keys[0]):
-        for option in range(len(options)):
-            at = put_cell(cells, at, counts.keys[row], options[option], counts.rows[row, option])
-    return at
-
-
-@step
-def load_counts(counts: JointCounts, option_of: Ints, cells: Cells) -> None:
-    """Add what `save_counts` wrote."""
-    for at in range(len(cells)):
-        value, feature = divmod(cells[at]["key"], len(counts.kinds))
-        _count(counts, feature, value, option_of[cells[at]["place"]], float(cells[at]["amount"]))
 
 
 def naive_bayes(

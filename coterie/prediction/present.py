@@ -1,87 +1,90 @@
-"""Predictions for the slot in progress and the next few, from a timeline."""
+"""Predictions for the slot in progress and the next few."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from functools import cache
 from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
 
-from coterie.durations import DAY
-from coterie.groups.records import Group
 from coterie.localtime import instant, unix_second
-from coterie.numerics.arrays import Floats, Ints
-from coterie.numerics.threads import one_thread
+from coterie.numerics.arrays import Ints
 from coterie.places.stays import UNDEFINED
-from coterie.places.timeline import Timeline
 from coterie.prediction.baselines import BASELINES
-from coterie.prediction.cells import NOTHING_LEARNED, Learned
-from coterie.prediction.features import FeatureBuilder, Queries
-from coterie.prediction.mates import group_mates
-from coterie.prediction.model import LEADS, Model, every_lead, learn, predict
-from coterie.prediction.records import Forecast, Guess, Prediction
+from coterie.prediction.model import Answers
+from coterie.prediction.predictor import Predictor
+from coterie.prediction.questions import LEADS, questions
+from coterie.prediction.records import AreaGuess, Forecast, Guess, Prediction
 
 T = TypeVar("T")
 
 
-def fit_for_day(
-    line: Timeline, names: list[str], groups: Sequence[Group], day: int, seed: int
-) -> Model:
-    """Fit on the days before this one, with mates from the groups of the day before."""
-    past = line.only_before(int(np.searchsorted(line.starts, day * DAY)))
-    with one_thread():
-        return learn(past, group_mates(names, [group.members for group in groups]), seed)
-
-
 def predictions_at(
-    line: Timeline,
-    model: Model,
-    now: int,
-    users: Ints,
-    names: Sequence[str],
-    places: Sequence[str],
-    timezone: str,
-    learned: Learned = NOTHING_LEARNED,
-) -> tuple[list[Prediction], Ints]:
+    levels: Sequence[Predictor], now: int, users: Ints, names: Sequence[str], timezone: str
+) -> list[Prediction]:
     """For the slot that holds local time `now`. Those of `users` who have none are left out.
 
-    With them come the places among which each user was sought in that slot, a row for each.
-    `learned` is of earlier columns, and was made for the day that holds `now`.
+    `levels` are by place and by area, or just one where each place is an area.
     """
+    line = levels[0].line
     current = int(np.searchsorted(line.starts, now, "right")) - 1
-    asked = every_lead(users, np.full(len(users), current))
-    asked = Queries(asked.user, asked.column + asked.lead, asked.lead)
-    builder = FeatureBuilder(line, model.peers, np.array([current]), learned)
-    found = predict(builder, model, asked)
-    starts = [instant(unix_second(int(line.starts[current + lead]), timezone)) for lead in LEADS]
-    odds = rounded(found.probabilities[found.places != UNDEFINED]).tolist()
-    guesses = _by_row(list(map(Guess, _named(found.places, places), odds)), found.places)
-    simple = found.baselines[:, :: len(LEADS)]
-    baselines = zip(*(_by_row(_named(own, places), own) for own in simple), strict=True)
-    now_and_later = zip(*(guesses[lead :: len(LEADS)] for lead in LEADS), strict=True)
-    made = [
+    found = [_answers(level, users, current) for level in levels]
+
+    @cache
+    def start(local: int) -> datetime:
+        return instant(unix_second(local, timezone))
+
+    starts = [start(int(line.starts[current + lead])) for lead in LEADS[1:]]
+    places = _guesses(Guess, found[0], levels[0].names)
+    areas = _guesses(AreaGuess, found[-1], levels[-1].names)
+    simple = (own.T for own in found[0][0].baselines[..., 0])
+    baselines = zip(*(_by_row(_named(own, levels[0].names), own) for own in simple), strict=True)
+    mates = levels[0].mates.users[users]
+    heard = np.max([own[0].heard_in[:, 0] for own in found], axis=0)
+    ends = np.where(heard < 0, -1, line.starts[heard] + line.slot).tolist()
+    rows = users.tolist(), places, areas, baselines, _by_row(_named(mates, names), mates), ends
+    return [
         Prediction(
             names[user],
-            own[0],
-            list(map(Forecast, starts[1:], own[1:])),
+            by_place[0],
+            list(map(Forecast, starts, by_place[1:], by_area[1:])),
             dict(zip(BASELINES, others, strict=True)),
-            list(map(names.__getitem__, model.peers.mates[user].tolist())),
+            own_mates,
+            by_area[0],
+            None if end < 0 else start(end),
         )
-        for user, own, others in zip(users.tolist(), now_and_later, baselines, strict=True)
-        if any(own)
+        for user, by_place, by_area, others, own_mates, end in zip(*rows, strict=True)
+        if any(by_place) or any(by_area)
     ]
-    return made, found.candidates[:: len(LEADS)]
 
 
-def _named(table: Ints, places: Sequence[str]) -> list[str]:
-    return list(map(places.__getitem__, table[table != UNDEFINED].tolist()))
+def _answers(level: Predictor, users: Ints, current: int) -> list[Answers]:
+    """For each day that the next slots fall on. Their questions are in order of lead."""
+    leads = np.array(LEADS)
+    days = level.line.day[current + leads]
+    parts = (leads[days == day] for day in np.unique(days))
+    return [level.answers(users, questions(current + own, own)) for own in parts]
+
+
+def _guesses(
+    kind: Callable[[str, float], T], found: list[Answers], names: Sequence[str]
+) -> list[list[list[T]]]:
+    """By user and lead."""
+    places, odds = (
+        np.moveaxis(np.concatenate(parts, axis=2), 0, 2).reshape(-1, len(parts[0]))
+        for parts in zip(*((own.places, own.thousandths) for own in found), strict=True)
+    )
+    guesses = map(kind, _named(places, names), (odds[places != UNDEFINED] / 1000).tolist())
+    rows = _by_row(list(guesses), places)
+    return [rows[first : first + len(LEADS)] for first in range(0, len(rows), len(LEADS))]
+
+
+def _named(table: Ints, names: Sequence[str]) -> list[str]:
+    return list(map(names.__getitem__, table[table != UNDEFINED].tolist()))
 
 
 def _by_row(values: list[T], table: Ints) -> list[list[T]]:
     """Cut up a value for each of the table's defined cells."""
     bounds = [0, *(table != UNDEFINED).sum(axis=1).cumsum().tolist()]
     return [values[first:stop] for first, stop in pairwise(bounds)]
-
-
-def rounded(probabilities: Floats) -> Floats:
-    """As they are stored and shown."""
-    return probabilities.astype(float).round(3)

@@ -7,21 +7,21 @@ import msgspec
 from coterie.window.records import Result
 
 
-class Guess(msgspec.Struct, frozen=True):
+class Guess(msgspec.Struct, frozen=True, gc=False):
     """A place, and the probability that the user is there."""
 
     place: str
     probability: float
 
 
-class AreaGuess(msgspec.Struct, frozen=True):
+class AreaGuess(msgspec.Struct, frozen=True, gc=False):
     """An area, and the probability that the user is there."""
 
     area: str
     probability: float
 
 
-class Forecast(msgspec.Struct, frozen=True):
+class Forecast(msgspec.Struct, frozen=True, gc=False):
     """The likeliest places and areas in a slot to come."""
 
     slot_start: datetime
@@ -29,7 +29,7 @@ class Forecast(msgspec.Struct, frozen=True):
     areas: list[AreaGuess] = []
 
 
-class Prediction(msgspec.Struct, frozen=True):
+class Prediction(msgspec.Struct, frozen=True, gc=False):
     """Where one user is now, and will be in the next slots."""
 
     user: str

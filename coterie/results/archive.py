@@ -132,9 +132,12 @@ class Archive:
         return [tally for block in blocks if block for tally in deserialize(block, list[Tally])]
 
     def scored(self, day: int) -> pl.DataFrame:
+        return unpacked(self.scored_tables(day))
+
+    def scored_tables(self, day: int) -> list[bytes]:
         # Formats 1 and 2 have one table a day.
         tables: Any = self._read(f"scored/{day}", object)
-        return unpacked([tables] if isinstance(tables, bytes) else tables or [])
+        return [tables] if isinstance(tables, bytes) else tables or []
 
     def basis(self, job: Method | Literal["scored", "predictions"], day: int | None) -> str:
         """Of a method's groups on a day or at present, of a day's scores, or of the predictions."""

@@ -15,6 +15,7 @@ from coterie.prediction.scoring import scores
 from coterie.registry.study import Study
 from coterie.results.archive import Archive, Outline
 from coterie.results.index import Entry
+from coterie.results.scored import scored_page
 from coterie.settings import Method
 from coterie.store import Store, transact
 from coterie.views.people import Person, PersonTable, ReportingHours
@@ -174,6 +175,11 @@ class Results:
 
     def scored(self, day: date) -> pl.DataFrame:
         return self._read(lambda archive: archive.scored(day_number(day)))
+
+    def scored_page(self, day: date, page: slice, user: str | None) -> tuple[pl.DataFrame, int]:
+        """Some of a day's rows in order of slot, user and lead, and how many there are."""
+        tables = self._read(lambda archive: archive.scored_tables(day_number(day)))
+        return scored_page(tables, page, user)
 
     def picture(self, method: Method) -> Picture | None:
         return self._read(lambda archive: archive.view(f"picture/{method}", Picture))

@@ -1,32 +1,42 @@
 """People and their predictions."""
 
 from datetime import date, datetime
+from itertools import starmap
 from typing import Annotated
 
 import msgspec
+import polars as pl
 from litestar.params import FromPath, QueryParameter
-from msgspec.structs import asdict
+from msgspec.structs import asdict, astuple
 
 from coterie.groups.records import Group
 from coterie.live.queries import Present
 from coterie.live.records import Lane
-from coterie.prediction.records import AreaGuess, Forecast, Guess, Prediction, Predictions, Score
+from coterie.localtime import instant
+from coterie.prediction.records import AreaGuess, Forecast, Guess, Prediction, Score
 from coterie.prediction.scoring import MODELS, by_model
+from coterie.results.queries import Results
 from coterie.settings import Method
 from coterie.state.stored import StoredState
 from coterie.views.people import Person, UserPage, user_page
 from coterie.window.records import Result
-from coterie_dashboard.parameters import EVERYTHING, Limit, NotYet, Offset, StudyResults
+from coterie_dashboard.parameters import EVERYTHING, Limit, NotYet, Offset, StudyResults, TheBackend
 from coterie_dashboard.refusals import StatusError
 from coterie_dashboard.routing import get
+from coterie_dashboard.rules import AGGREGATES, READERS
 
 
 class UserProfile(Person, frozen=True):
     groups: dict[Method, list[Group]]
 
 
+class HeardPrediction(Prediction, frozen=True, gc=False):
+    last_heard: datetime | None = None
+    """The time of the user's latest event of any kind."""
+
+
 class UserPrediction(Result, frozen=True, kw_only=True):
-    """The fields of one user's Prediction, beside those of the Predictions that it is from."""
+    """The fields of one user's HeardPrediction, beside those of the Predictions that it is from."""
 
     slot_start: datetime | None
     user: str
@@ -36,22 +46,25 @@ class UserPrediction(Result, frozen=True, kw_only=True):
     mates: list[str]
     areas: list[AreaGuess]
     last_placed: datetime | None
+    last_heard: datetime | None
     scores: list[Score]
     lane: Lane
 
 
-class PredictionPage(Predictions, frozen=True, kw_only=True):
+class PredictionPage(Result, frozen=True, kw_only=True):
+    slot_start: datetime | None
+    predictions: list[HeardPrediction]
     total: int
     scores: list[Score]
     lane: Lane
 
 
 class NoPredictionsYet(NotYet, frozen=True, kw_only=True):
-    predictions: list[Prediction]
+    predictions: list[HeardPrediction]
     scores: list[Score]
 
 
-class ScoredPrediction(msgspec.Struct, frozen=True):
+class ScoredPrediction(msgspec.Struct, frozen=True, gc=False):
     """One model's two choices for a user, beside the `actual` place. Times are Unix seconds."""
 
     user: str
@@ -63,6 +76,10 @@ class ScoredPrediction(msgspec.Struct, frozen=True):
     lead: int
     cut_off: int
     probability: float | None
+    area_first: str | None
+    area_second: str | None
+    area_actual: str | None
+    area_probability: float | None
 
 
 class ScoredPage(msgspec.Struct, frozen=True):
@@ -72,19 +89,21 @@ class ScoredPage(msgspec.Struct, frozen=True):
     total: int
 
 
-@get("/api/users")
+@get("/api/users", allow=READERS)
 def get_users(
     results: StudyResults,
+    backend: TheBackend,
     search: Annotated[str, QueryParameter(description="Only users whose id holds this text.")] = "",
     offset: Offset = 0,
     limit: Limit = 100,
 ) -> UserPage:
     """Each user's hours of data by day: the silent first, then the least covered."""
     state, page = StoredState.read(results.store, results.study), slice(offset, offset + limit)
-    return user_page(state.users, state.clock, results.coverage(), search, page)
+    silent = backend.health.findings(results.study).health.silent
+    return user_page(state.users, state.clock, results.coverage(), search, page, silent)
 
 
-@get("/api/users/{id:str}/profile")
+@get("/api/users/{id:str}/profile", allow=READERS)
 def get_user_profile(results: StudyResults, id: FromPath[str]) -> UserProfile:
     """A user's closest ties, their last week by place, and their groups by each method."""
     if not (person := results.person(id)):
@@ -96,18 +115,18 @@ def get_user_profile(results: StudyResults, id: FromPath[str]) -> UserProfile:
     return UserProfile(**asdict(person), groups=groups)
 
 
-@get("/api/users/{id:str}/prediction")
+@get("/api/users/{id:str}/prediction", allow=READERS)
 def get_user_prediction(results: StudyResults, id: FromPath[str]) -> UserPrediction:
     """Where a user is now and will be next, with the study's scores."""
     made, total, lane = Present(results).predictions(user=id)
     if made and total:
         common = asdict(made)
-        own = asdict(common.pop("predictions")[0])
+        own = asdict(_with_last_heard(results, common.pop("predictions"))[0])
         return UserPrediction(**own, **common, scores=results.scores(), lane=lane)
     raise StatusError(404, "There is no prediction for this user: none of their places is known.")
 
 
-@get("/api/predictions")
+@get("/api/predictions", allow=READERS)
 def get_predictions(
     results: StudyResults, offset: Offset = 0, limit: Limit = EVERYTHING
 ) -> PredictionPage | NoPredictionsYet:
@@ -115,17 +134,18 @@ def get_predictions(
     made, total, lane = Present(results).predictions(slice(offset, offset + limit))
     name, scores = results.study.name, results.scores()
     if made:
-        return PredictionPage(**asdict(made), total=total, scores=scores, lane=lane)
+        fields = asdict(made) | {"predictions": _with_last_heard(results, made.predictions)}
+        return PredictionPage(**fields, total=total, scores=scores, lane=lane)
     return NoPredictionsYet(study=name, digest=None, total=0, predictions=[], scores=scores)
 
 
-@get("/api/predictions/scores")
+@get("/api/predictions/scores", allow=AGGREGATES)
 def get_scores(results: StudyResults) -> list[Score]:
     """Each model's accuracy over the window's closed slots."""
     return results.scores()
 
 
-@get("/api/predictions/scored")
+@get("/api/predictions/scored", allow=READERS)
 def get_scored(
     results: StudyResults,
     day: Annotated[date, QueryParameter(description="The day, as 2026-03-02.")],
@@ -134,14 +154,20 @@ def get_scored(
     limit: Limit = 10_000,
 ) -> ScoredPage:
     """A day's predictions, each with its cut-off and what happened."""
-    rows, each = results.scored(day), len(MODELS)
-    if user:
-        rows = rows.filter(user=user)
     # Each row becomes one for each model, so only those on the page are spread out.
-    near = rows.sort("slot_start", "user", "lead")[offset // each : (offset + limit) // each + 1]
-    shown = by_model(near).slice(offset % each, limit).to_dicts()
-    predictions = msgspec.convert(shown, list[ScoredPrediction])
-    return ScoredPage(results.study.name, day, predictions, each * rows.height)
+    each = len(MODELS)
+    near = slice(offset // each, -(-(offset + limit) // each))
+    rows, total = results.scored_page(day, near, user or None)
+    shown = by_model(rows).slice(offset % each, limit).iter_rows()
+    return ScoredPage(results.study.name, day, list(starmap(ScoredPrediction, shown)), each * total)
+
+
+def _with_last_heard(results: Results, predictions: list[Prediction]) -> list[HeardPrediction]:
+    """It is added here, so that an event which changes no place changes no stored prediction."""
+    users = StoredState.read(results.store, results.study).users.drop_nulls("time")
+    users = users.filter(pl.col("name").is_in([one.user for one in predictions]))
+    times = {name: instant(time) for name, time in users.select("name", "time").iter_rows()}
+    return [HeardPrediction(*astuple(one), last_heard=times.get(one.user)) for one in predictions]
 
 
 ROUTES = [

@@ -15,6 +15,9 @@ SLOT = 1_768_348_800 + 10 * 3600
 """10:00 on that day, when lectures begin."""
 
 
+OUTCOME = ("actual", "area/actual")
+
+
 def predictions(records):
     return predict_trace(m.dataset_of(records, window=28, last_day=DAY), DAY)
 
@@ -40,13 +43,13 @@ def test_nothing_leaks_from_a_users_own_slot_or_from_later(untouched, user):
     )
     found, asked = predictions(altered), own & (pl.col("slot_start") == SLOT)
     assert found.filter(asked)["actual"].to_list() == [f"a-{user}"] * 4
-    assert found.filter(asked).drop("actual").equals(untouched.filter(asked).drop("actual"))
+    assert found.filter(asked).drop(OUTCOME).equals(untouched.filter(asked).drop(OUTCOME))
     made_before = pl.col("cut_off") <= SLOT
     key = ["user", "slot_start", "lead"]
-    earlier = untouched.filter(made_before).drop("actual").join(found, on=key, how="semi").sort(key)
+    earlier = untouched.filter(made_before).drop(OUTCOME).join(found, on=key, how="semi").sort(key)
     assert (
         found.filter(made_before)
-        .drop("actual")
+        .drop(OUTCOME)
         .join(earlier, on=key, how="semi")
         .sort(key)
         .equals(earlier)

@@ -139,30 +139,3 @@ def description_saving(weights, labels, dispersion):
     shared = gain(lambda a, b: labels[a] == labels[b]) - cost
     own = gain(lambda a, b: labels[a] if labels[a] == labels[b] else None) - cost * len(set(labels))
     return max(shared, own) - naming
-
-
-def habits(starts, labels, heard_at, asked, known):
-    """Each habit's share of each place. `labels` and `heard_at` have None for undefined."""
-    sums = [Counter() for _ in range(10)]
-    for slot in range(known + 1):
-        if labels[slot] is None:
-            continue
-        days, before = (starts[asked] - starts[slot]) / 86_400, slot - (asked - known)
-        apart = abs(starts[asked] % 86_400 - starts[slot] % 86_400)
-        weekly = (starts[asked] // 86_400 - starts[slot] // 86_400) % 7 == 0
-        from_here = before >= 0 and heard_at[before] == heard_at[known]
-        alike = (
-            1,
-            apart == 0,
-            apart == 0 and weekly,
-            from_here,
-            from_here * math.exp(-apart / 3600),
-            from_here and apart == 0,
-            from_here and apart == 0 and weekly,
-            weekly and apart <= 3600,
-        )
-        fading = math.exp(-6 * days), math.exp(-days / 2)
-        weights = [*(one * math.exp(-days / 14) for one in alike), *fading]
-        for own, weight in zip(sums, weights, strict=True):
-            own[labels[slot]] += weight
-    return [{place: n / (own.total() + 0.5) for place, n in own.items()} for own in sums]

@@ -58,7 +58,14 @@ def test_friendship_for_each_scheme_and_k(trace, tmp_path):
 def test_prediction_writes_what_it_scores(trace, tmp_path):
     report = evaluated("prediction", trace, "--hours", "9-18", "--out", tmp_path / "out.csv")
     table = pl.read_csv(tmp_path / "out.csv")
-    assert table.columns == ["user", "slot_start", "model", "first", "second", "actual"]
+    guesses = ["first", "second", "actual"]
+    assert table.columns == [
+        "user",
+        "slot_start",
+        "model",
+        *guesses,
+        *(f"area_{g}" for g in guesses),
+    ]
     for score in report["now"]:
         own = table.filter(model=score["model"])
         assert (own["first"] == own["actual"]).mean() == pytest.approx(score["top1"], abs=1e-4)
