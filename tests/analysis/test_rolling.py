@@ -3,8 +3,8 @@ import polars as pl
 
 import measures as m
 from coterie.durations import DAY
+from coterie.groups.etcs_ties import strongest_etcs
 from coterie.groups.similarity.etcs import etcs, gram
-from coterie.groups.similarity.strongest_etcs import strongest_etcs
 from samples import simulated
 
 

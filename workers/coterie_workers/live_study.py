@@ -61,7 +61,9 @@ class LiveStudy:
     @property
     def needs_turns(self) -> bool:
         """Whether results may change with no further fold."""
-        return self._loading is not None or (self.following and self._now.by_wall_clock)
+        if self._loading is not None or not self._follower:
+            return self._loading is not None
+        return self._now.by_wall_clock or self._follower.basis.predictions.pending
 
     def turn(self, versions: Sequence[str]) -> float:
         """Bring the results up to date with shards of these versions. Returns seconds to rest."""
