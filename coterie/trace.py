@@ -186,7 +186,8 @@ class Trace(Summarised):
 
         outputs.check_outputs([(path, outputs.REPORT)], self._loaded.files)
         dataset, _ = self._open(self._loaded.study_with(settings))
-        page = report_page(dataset, dataset.grouping(dataset.settings.method))
+        grouping = dataset.grouping(dataset.settings.method)
+        page = report_page(dataset, grouping, self._loaded.findings(dataset.study))
         with outputs.replacing(path) as file:
             file.write(page.encode())
         return Path(path)

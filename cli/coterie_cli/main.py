@@ -13,6 +13,7 @@ from coterie_cli import (
     cluster,
     dead_letters,
     embedded,
+    enrolling,
     evaluating,
     exporting,
     inspecting,
@@ -21,6 +22,7 @@ from coterie_cli import (
     operate,
     people,
     replaying,
+    rosters,
     watching,
 )
 
@@ -58,6 +60,8 @@ for command in (
     backups.backup,
     backups.restore,
     dead_letters.dead_letters,
+    enrolling.enrol,
+    rosters.roster,
     people.tokens,
     people.forget,
 ):
