@@ -45,6 +45,8 @@ bench: .venv/installed-bench servers
 	PYTHONPATH=deploy $(BIN)/python benchmarks/hostile_sender.py
 	PYTHONPATH=deploy $(BIN)/python benchmarks/durability.py
 	$(BIN)/python benchmarks/folding.py
+	PYTHONPATH=deploy:tests $(BIN)/python benchmarks/inputs.py
+	$(BIN)/python benchmarks/health.py
 	PYTHONPATH=deploy $(BIN)/python benchmarks/live.py
 
 servers: .tools/kafka

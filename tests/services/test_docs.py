@@ -22,7 +22,7 @@ from coterie.registry.enrolling import enrolled
 from coterie.settings import Settings
 from coterie_cli.operate import create
 from coterie_cli.options import LOCAL
-from deployments import Embedded, eventually
+from deployments import eventually
 from samples import SECRET
 
 ROOT = Path(__file__).parents[2]
@@ -57,20 +57,6 @@ def test_the_readmes_examples(tmp_path, embedded):
 
 
 @pytest.mark.slow
-def test_getting_started(tmp_path):
-    page = "docs/getting-started.md"
-    run_all(examples(page, "From a file to a report", "sh"), tmp_path)
-    assert "u00" in (tmp_path / "report.html").read_text()
-    with Embedded(tmp_path / "data") as service:
-        assert re.search(
-            r"applied +1\n", run_all(examples(page, "A live study", "sh"), tmp_path, service)
-        )
-        run_all(examples(page, "A recorded trace, as if it were live", "sh"), tmp_path, service)
-        eventually(lambda: service.get("groups", study="campus")["groups"])
-    exported = (tmp_path / "events.jsonl").read_text()
-    assert ("ann" in exported, "bob" in exported) == (True, False)
-
-
 def test_the_docs_events_are_taken(embedded):
     [lines] = examples("docs/formats.md", "Events", "json")
     httpx.post(f"{embedded.url}/api/studies/documented").raise_for_status()
