@@ -39,6 +39,7 @@ def test_from_a_dropped_file_to_a_named_group_and_a_withdrawal(page, owner):
     added = page.locator(".notice", has_text=f"Added {len(events):,} rows of scans.jsonl")
     expect(added.locator("li").first).to_contain_text("scans.jsonl")
     added.get_by_role("link").click()
+    owner.settle("dropped")
     shows(page, "4 groups")
 
     page.locator("tr", has_text="c0").locator("a.group").click()
