@@ -24,9 +24,10 @@ _NAME_AND_SSID = re.compile(NAME_AND_SSID)
 
 
 class _Typed(msgspec.Struct, gc=False):
-    """An attribute as `body = 'json'` writes it. A template gives the bare value."""
+    """An attribute as `body = 'json'` writes it. Ours gives the bare value, or its bytes."""
 
-    value: list[str | int]
+    value: list[str | int] = []
+    hex: str = ""
 
 
 _Attribute = str | int | _Typed | None
@@ -55,30 +56,33 @@ def events(body: bytes, now: int) -> list[Received]:
 
 
 def _event(packet: _Packet, now: int) -> Received | None:
-    status = _text(packet.acct_status_type).lower()
-    if status not in _OF_A_SESSION:
-        return None
     try:
+        status = _text(packet.acct_status_type).lower()
+        if status not in _OF_A_SESSION:
+            return None
         length = 0 if status in _START else int(_text(packet.acct_session_time) or 0)
         stamp = _text(packet.event_timestamp)
         end = _seconds(stamp) if stamp else now - int(_text(packet.acct_delay_time) or 0)
+        address, login = _text(packet.calling_station_id), _text(packet.user_name)
+        place = _access_point(_text(packet.called_station_id)[: 2 * limits.ID_BYTES])
     except ValueError:
         return UNUSABLE
     if end is None:
         return Unusable("bad_time")
     if length < 0:
         return Unusable("bad_end")
-    place = _access_point(_text(packet.called_station_id)[: 2 * limits.ID_BYTES])
     # A desk's computer may stay joined for longer than one association can last.
     start = end - min(length, limits.ASSOCIATION_SECONDS)
-    return Overheard(_text(packet.calling_station_id), _text(packet.user_name), place, start, end)
+    return Overheard(address, login, place, start, end)
 
 
 def _text(attribute: _Attribute) -> str:
     if type(attribute) is str:
         return attribute
     if isinstance(attribute, _Typed):
-        attribute = attribute.value[0] if attribute.value else None
+        if not attribute.value:
+            return bytes.fromhex(attribute.hex).decode(errors="replace")
+        attribute = attribute.value[0]
     return "" if attribute is None else str(attribute)
 
 
