@@ -62,7 +62,12 @@ def change(
 def end(participant: str, device: str | None, last_day: str | None, **service: Any) -> None:
     """End a device's days, or all of a participant's. Their results until then stay."""
     body = {"participant": participant, "device": device, "last_day": last_day}
-    _report("Ended", ask_study("POST", "roster/end", body, **service))
+    answer = ask_study("POST", "roster/end", body, **service)
+    _report("Ended", answer)
+    if device is None:
+        for id, user in ask_study("GET", "tokens", {}, **service)["tokens"].items():
+            if user == answer["rows"][0]["participant"]:
+                click.echo(f"Their phone can still send. Stop it with `coterie token revoke {id}`.")
 
 
 @roster.command()

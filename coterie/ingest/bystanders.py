@@ -6,6 +6,7 @@ from typing import cast
 import msgspec
 import polars as pl
 
+from coterie import limits
 from coterie.events.json_events import Association, Item
 from coterie.ids import Secret
 from coterie.ingest.holders import holders_of
@@ -13,10 +14,10 @@ from coterie.registry.study import Study
 
 
 class Overheard(msgspec.Struct, frozen=True, gc=False):
-    """A client at an access point, who may be anybody. Times are Unix seconds."""
+    """A client at an access point, who may be anybody. An id that is not known is empty."""
 
-    address: str | None
-    login: str | None
+    address: str
+    login: str
     place: str | None
     time: int
     end: int | None = None
@@ -36,8 +37,9 @@ def of_participants(
     overheard = [one for one in received if type(one) is Overheard]
     if not overheard:
         return list(enumerate(cast(Sequence[Item], received)))
-    logins = {one.login for one in overheard if one.login}
-    ids = [*{one.address for one in overheard if one.address}, *logins, *map(str.lower, logins)]
+    logins = {one.login for one in overheard}
+    given = {one.address for one in overheard} | logins | set(map(str.lower, logins))
+    ids = [id for id in given if id and len(id) <= limits.ID_BYTES]
     names = dict(zip(ids, secret.names_of(pl.Series(ids, dtype=pl.String)).to_list(), strict=True))
     holders, items = holders_of(study), list[tuple[int, Item]]()
     for number, one in enumerate(received):
@@ -45,8 +47,8 @@ def of_participants(
             items.append((number, one))
             continue
         end = one.time if one.end is None else one.end
-        for id in (one.address, one.login, one.login and one.login.lower()):
-            if id and (part := holders.enrolled_part(names[id], one.time, end)):
+        for id in (one.address, one.login, one.login.lower()):
+            if id in names and (part := holders.enrolled_part(names[id], one.time, end)):
                 until = None if one.end is None else part[1]
                 event = Association(user=names[id], time=part[0], place=one.place, end=until)
                 items.append((number, event))

@@ -47,7 +47,7 @@ def intake(
     refused: list[tuple[int, str]] = []
     costs: Counter[Sender] = Counter()
     by_study: Counter[tuple[str, str]] = Counter()
-    users = senders and [sender.user for sender in senders]
+    users = None if senders is None else [sender.user for sender in senders]
     for part in rows_in_parts(documents, known, _SIGHTINGS_AT_ONCE, users):
         tables: dict[Study, list[pl.DataFrame]] = defaultdict(list)
         for name, found in part.items():

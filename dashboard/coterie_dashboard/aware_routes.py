@@ -4,6 +4,7 @@ import ipaddress
 from functools import partial
 from typing import Any
 
+from litestar import MediaType
 from litestar.handlers import HTTPRouteHandler
 from litestar.params import FromPath
 
@@ -43,7 +44,13 @@ def aware_routes(poster: Poster) -> list[HTTPRouteHandler]:
         await poster.take(request, _nothing)
         return []
 
-    return [get_aware_study, join_aware_study, insert_aware_rows, pass_over_aware_request]
+    return [
+        get_aware_study,
+        explain_aware_code,
+        join_aware_study,
+        insert_aware_rows,
+        pass_over_aware_request,
+    ]
 
 
 @get("/index.php/webservice/client_get_study_info/{token:str}", allow=DEVICES.in_path)
@@ -56,6 +63,12 @@ def get_aware_study(caller: TheCaller, token: Token) -> dict[str, str]:
         "researcher_last": "team",
         "researcher_contact": "whoever gave you the code",
     }
+
+
+@get(_JOIN, allow=DEVICES.in_path, media_type=MediaType.TEXT)
+def explain_aware_code(token: Token) -> str:
+    """For someone who has scanned their card with the camera, and so opened it in a browser."""
+    return "This code is for the app AWARE. Open the app, tap its QR code icon, and scan it there."
 
 
 @upload(_JOIN, allow=DEVICES.in_path.or_revoked)

@@ -13,6 +13,7 @@ import litestar
 from litestar import MediaType, Response
 from litestar.concurrency import sync_to_thread
 from litestar.handlers import HTTPRouteHandler
+from litestar.openapi import ResponseSpec
 from litestar.params import FromPath
 
 from coterie.errors import InputError
@@ -30,8 +31,15 @@ from coterie_dashboard.rules import GATEWAYS, Rule, caller_of
 _A_DEVICE, _A_GATEWAY = Rule(frozenset({"device"})), Rule(frozenset({"gateway"}))
 _MERAKI = "/api/inputs/meraki/{token:str}/{validator:str}"
 _SHOWN_TO_THE_USER = 499
+_UNUSABLE = ResponseSpec(
+    str,
+    media_type=MediaType.TEXT,
+    generate_examples=False,
+    description="Nothing in it could be used. The app shows this text.",
+)
+_REFUSALS = BODY_REFUSALS | declared(429)
 
-upload = partial(litestar.post, status_code=200, responses=BODY_REFUSALS | declared(429))
+upload = partial(litestar.post, status_code=200, responses=_REFUSALS)
 
 
 def numbered(events: Callable[[bytes], Sequence[Received]]) -> Split:
@@ -48,7 +56,12 @@ def input_routes(poster: Poster) -> list[HTTPRouteHandler]:
         await poster.take(request, numbered(partial(owntracks.events, regions=regions)))
         return []
 
-    @upload("/api/inputs/sensor-logger", allow=_A_DEVICE, media_type=MediaType.TEXT)
+    @upload(
+        "/api/inputs/sensor-logger",
+        allow=_A_DEVICE,
+        media_type=MediaType.TEXT,
+        responses=_REFUSALS | {_SHOWN_TO_THE_USER: _UNUSABLE},
+    )
     async def post_sensor_logger(request: BoundedRequest) -> Response[str]:
         """Store Sensor Logger's Bluetooth and Network readings. 499 says why none was stored."""
         count, refused = await poster.take(request, numbered(sensor_logger.events))

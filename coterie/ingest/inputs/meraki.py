@@ -48,4 +48,4 @@ def events(body: bytes) -> list[Received]:
 def _overheard(client: _Observation) -> Overheard:
     record = client.latest_record
     time = int(record.time.timestamp())
-    return Overheard(client.client_mac, client.user_id, record.nearest_ap_mac, time)
+    return Overheard(client.client_mac, client.user_id or "", record.nearest_ap_mac, time)

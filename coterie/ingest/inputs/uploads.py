@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Generic, TypeVar
 
 import msgspec
@@ -24,12 +25,8 @@ class ListReader(Generic[Row]):
 
     def read(self, array: bytes | msgspec.Raw) -> tuple[list[Row], list[Unusable]]:
         """The rows that can be read, and a stand-in for each of the others."""
-        try:
+        with suppress(*UNREADABLE):
             return self._all.decode(array), []
-        except msgspec.ValidationError:
-            pass
-        except UNREADABLE:
-            return [], [UNUSABLE]
         try:
             items = split_documents(bytes(array))
         except UNREADABLE:
