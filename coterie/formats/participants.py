@@ -1,5 +1,6 @@
 """A list of participants: one a line, or a column under a heading."""
 
+import re
 from pathlib import Path
 
 from coterie.errors import InputError
@@ -10,6 +11,8 @@ from coterie.formats.parsing.table import word
 # An id is preferred to a name.
 _HEADINGS = "participant participantid participants user userid subject person id code name names"
 _LONGEST_TITLE = 20
+# It has a letter or a digit, and no control character or stray quote.
+_NAME = re.compile(r'(?=.*[^\W_])[^\x00-\x1f"]+')
 
 
 def read_participants(path: Path) -> list[str]:
@@ -25,6 +28,8 @@ def read_participants(path: Path) -> list[str]:
             break
     if any(len(row) > 1 for row in rows):
         raise InputError(f"{path} has several columns. Head the one to enrol `participant`.")
-    if not (names := [row[0] for row in rows if row and row[0]]):
+    if not (names := [" ".join(row[0].split()) for row in rows if row and row[0]]):
         raise InputError(f"{path} lists no participant.")
+    if odd := [name for name in names if not _NAME.fullmatch(name)]:
+        raise InputError(f"{path}: {odd[0]!r} does not look like a participant's id.")
     return names

@@ -20,6 +20,7 @@ from samples import SECRET, member_sets, simulated
 
 SETTINGS = {"window": "all", "max_silence": 3600}
 STRANGER = "f6:5c:89:aa:bb:cc"
+_AS_FILES = {}
 
 
 @cache
@@ -105,10 +106,13 @@ def sent(through, url, folder):
         while True:
             study.post(*next(posts)).raise_for_status()
     except StopIteration as done:
-        files = [folder / f"{through.__name__}-{at}.csv" for at in range(len(done.value))]
-        for file, table in zip(files, done.value, strict=True):
+        tables = done.value
+    if through not in _AS_FILES:
+        files = [folder / f"{through.__name__}-{at}.csv" for at in range(len(tables))]
+        for file, table in zip(files, tables, strict=True):
             table.write_csv(file)
-    return study, tokens, coterie.analyze(*files, secret=SECRET, **settings)
+        _AS_FILES[through] = coterie.analyze(*files, secret=SECRET, **settings)
+    return study, tokens, _AS_FILES[through]
 
 
 def never_stored(tokens):
