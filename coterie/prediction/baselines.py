@@ -13,31 +13,35 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.numerics.arrays import Bools, Floats, Ints
+from coterie.numerics.arrays import Bools, Ints
 from coterie.numerics.fused import fused, step
 from coterie.places.stays import UNDEFINED
 from coterie.places.timeline import Timeline
-from coterie.prediction.history import HERE, LAST_MAIN, NOWHERE, Histories
+from coterie.prediction.history import NOWHERE, Histories
 from coterie.prediction.mates import Mates
 from coterie.prediction.naive_bayes import JointCounts, add_count, new_counts, release_rows
-from coterie.prediction.questions import Calendar, Questions
+from coterie.prediction.questions import Calendar, Questions, Records
 
 BASELINES = ("naive-bayes", "last-place", "usual-place", "last-heard")
 _NAIVE_BAYES, _LAST_PLACE, _USUAL_PLACE, _LAST_HEARD = range(len(BASELINES))
-_EVER, _ON_WEEKDAY, _BY_MATES = range(3)
-_AT_SLOT, _AT_WEEKLY_SLOT = range(2)
-_WEEKDAYS, _SLOTS = 7, 8
+_OVERALL = np.dtype(
+    [
+        # Slots spent at an option, those on the day's weekday, and what the two give Naive Bayes.
+        *((name, np.float64) for name in ("ever", "on_weekday", "odds")),
+        # The likelihood of the mates' places there is the first over the second.
+        *((name, np.float64) for name in ("by_mates", "of_all")),
+    ]
+)
+_AT_SLOT = np.dtype([("slots", np.float64), ("usual", np.float64)])
+# `usual` ranks by visits at this weekday and slot; then at this slot; then at any.
+_WEEKLY_RANK, _SLOT_RANK = 1e12, 1e7
 
 
 class _Counts(NamedTuple):
     """One user's online learner. Options are along the last axis, and NOWHERE has their total."""
 
-    overall: Floats
-    """_EVER and _ON_WEEKDAY, which is the day's own. With them, the likelihood _BY_MATES."""
-    by_slot: Floats
-    """By slot of the day, _AT_SLOT and _AT_WEEKLY_SLOT."""
-    seen: Ints
-    """Whether each weekday has been seen, and how many _WEEKDAYS and _SLOTS have."""
+    overall: Records
+    at_slot: Records
     mates: JointCounts
     rows: Ints
     """For each mate, the row of `mates` that the likelihood was made from, or -1."""
@@ -53,17 +57,20 @@ def baseline_guesses(
     wanted: Bools,
 ) -> Ints:
     """By baseline, rank, user and question: a place or UNDEFINED. `past` is of these `users`."""
-    guesses = np.full((len(BASELINES), 2, *wanted.shape), UNDEFINED, np.int32)
+    guesses = np.full((*wanted.shape, len(BASELINES), 2), UNDEFINED, np.int32)
     # Only a question about now knows where the mates are.
     own = mates.users[users] if (asked.lead == 0).any() else np.full((len(users), 1), -1, np.int32)
     row_of = np.zeros((own.shape[1], line.place_count), np.int32)
-    _guess(calendar, line.places, own, mates.runs, past, asked, wanted, row_of, guesses)
-    return guesses
+    weekdays = (line.calendar[0, calendar.first] - line.calendar[0]) % 7
+    times = np.array([weekdays, line.calendar[1]], np.uint32)
+    _guess(calendar, times, line.places, own, mates.runs, past, asked, wanted, row_of, guesses)
+    return guesses.transpose(2, 3, 0, 1)
 
 
 @fused
 def _guess(
     calendar: Calendar,
+    times: Ints,
     places: Ints,
     mates: Ints,
     runs: tuple[Ints, Ints, Ints],
@@ -73,21 +80,21 @@ def _guess(
     row_of: Ints,
     guesses: Ints,
 ) -> None:
-    ends = np.empty(calendar.past + 1, np.int64)
+    """`times` has each column's weekday, counted back from the day's own, and its slot."""
+    ends = np.empty(calendar.past + 1, np.int32)
     for user in range(len(wanted)):
         options, labels, count = past.options[user], past.labels[user], 0
         while count < mates.shape[1] and mates[user, count] >= 0:
             count += 1
         counts = _Counts(
-            np.zeros((_BY_MATES + 1, options)),
-            np.zeros((calendar.slots_a_day, _AT_WEEKLY_SLOT + 1, options)),
-            np.zeros(_SLOTS + 1, np.int64),
+            np.zeros(options, _OVERALL),
+            np.zeros((calendar.slots_a_day, options), _AT_SLOT),
             new_counts(row_of, options, len(labels)),
-            np.zeros(count, np.int64),
+            np.zeros(count, np.int32),
         )
         own = mates[user, :count]
         _learn_mates_past(counts.mates, calendar.past, labels, own, runs, ends)
-        _guess_user(counts, calendar, places, own, past, asked, wanted[user], user, guesses)
+        _guess_user(counts, calendar, times, places, own, past, asked, wanted, user, guesses)
         release_rows(counts.mates)
 
 
@@ -117,22 +124,10 @@ def _learn_mates_past(
 
 
 @step
-def _learn_time(counts: _Counts, weekday: int, slot: int, option: int) -> None:
-    """The weekday is counted back from the day's own."""
-    counts.seen[_WEEKDAYS] += not counts.seen[weekday]
-    counts.seen[_SLOTS] += not counts.by_slot[slot, _AT_SLOT, NOWHERE]
-    counts.seen[weekday] = counts.by_slot[slot, _AT_SLOT, NOWHERE] = 1
-    counts.overall[_EVER, option] += 1
-    counts.by_slot[slot, _AT_SLOT, option] += 1
-    if not weekday:
-        counts.overall[_ON_WEEKDAY, option] += 1
-        counts.by_slot[slot, _AT_WEEKLY_SLOT, option] += 1
-
-
-@step
 def _guess_user(
     counts: _Counts,
     calendar: Calendar,
+    times: Ints,
     places: Ints,
     mates: Ints,
     past: Histories,
@@ -141,75 +136,89 @@ def _guess_user(
     user: int,
     guesses: Ints,
 ) -> None:
-    labels, options, learned, day, slot = past.labels[user], past.places[user], 0, 0, 0
-    # The one option whose counts have changed since the likelihood was made, or -1 for many.
-    stale, weekday = -1, calendar.ages[0] % 7
-    for question in range(len(wanted)):
+    (overall, at_slot, joint, _), labels, options = counts, past.labels[user], past.places[user]
+    learned, seen_weekdays, weekdays, slots, smoothed = 0, 0, 0, 0, (-1, -1)
+    # The one option whose counts have changed since the mates' likelihood was made, or -1 for many.
+    stale = -1
+    for question in range(wanted.shape[1]):
         column, known = asked.column[question], asked.known[question]
-        if not wanted[question]:
+        if not wanted[user, question]:
             continue
-        while learned <= known:
-            if slot == calendar.slots_a_day:
-                day, slot, weekday = day + 1, 0, calendar.ages[day + 1] % 7
-            option = labels[learned]
-            if option != NOWHERE:
-                _learn_time(counts, weekday, slot, option)
-            if option != NOWHERE and learned >= calendar.past:
-                rows = counts.mates.keys[0]
-                for mate in range(len(mates)):
-                    if places[mates[mate], learned] != UNDEFINED:
-                        add_count(counts.mates, mate, places[mates[mate], learned], option, 1)
-                stale = option if stale == NOWHERE and rows == counts.mates.keys[0] else -1
-            learned, slot = learned + 1, slot + 1
+        first, stop = len(overall), 0
+        for new in range(learned, known + 1):
+            option, weekday, slot = labels[new], times[0, new], times[1, new]
+            if option == NOWHERE:
+                continue
+            weekdays += ~seen_weekdays >> weekday & 1
+            slots += not at_slot[slot, NOWHERE]["slots"]
+            seen_weekdays, at_slot[slot, NOWHERE]["slots"] = seen_weekdays | 1 << weekday, 1
+            overall[option]["ever"] += 1
+            overall[option]["on_weekday"] += weekday == 0
+            at_slot[slot, option]["slots"] += 1
+            at_slot[slot, option]["usual"] += _SLOT_RANK + _WEEKLY_RANK * (weekday == 0)
+            first, stop, rows = min(first, option), max(stop, option + 1), joint.keys[0]
+            for mate in range(len(mates) if new >= calendar.past else 0):
+                if places[mates[mate], new] != UNDEFINED:
+                    add_count(joint, mate, places[mates[mate], new], option, 1)
+            stale = option if stale == NOWHERE and rows == joint.keys[0] else -1
+        learned, own = known + 1, at_slot[column - calendar.first]
+        # Laplace's smoothing counts the values that a feature has had, the question's included.
+        kinds = weekdays + (~seen_weekdays & 1), slots + (not own[NOWHERE]["slots"])
+        if kinds[0] != smoothed[0] or kinds[1] != smoothed[1]:
+            first, stop, smoothed = 1, len(overall), kinds
+        for changed in range(first, stop):
+            ever, on_weekday = overall[changed]["ever"], overall[changed]["on_weekday"]
+            overall[changed]["odds"] = (
+                ever * (on_weekday + 1) / ((ever + kinds[0]) * (ever + kinds[1]))
+            )
         now = asked.lead[question] == 0
         if now:
-            _weigh_mates(counts, places[:, column], mates, stale)
+            _weigh_mates(counts, places, column, mates, stale)
             stale = NOWHERE
-        bayes, next_bayes, usual, next_usual = _best(counts, column - calendar.first, now)
+        bayes, next_bayes, usual, next_usual = _best(overall, own, now)
         lately = past.lately[user, known + 1 - calendar.past]
-        guesses[_NAIVE_BAYES, 0, user, question] = options[bayes]
-        guesses[_NAIVE_BAYES, 1, user, question] = options[next_bayes]
+        here = usual if lately["here"] == NOWHERE else lately["here"]
+        last = usual if lately["last_main"] == NOWHERE else lately["last_main"]
+        into = guesses[user, question]
+        into[_NAIVE_BAYES, 0], into[_NAIVE_BAYES, 1] = options[bayes], options[next_bayes]
         for baseline in range(_LAST_PLACE, _LAST_HEARD + 1):
-            last = lately[HERE if baseline == _LAST_HEARD else LAST_MAIN]
-            if baseline == _USUAL_PLACE or last == NOWHERE:
-                last = usual
-            guesses[baseline, 0, user, question] = options[last]
-            guesses[baseline, 1, user, question] = options[next_usual if last == usual else usual]
+            one = last if baseline == _LAST_PLACE else here if baseline == _LAST_HEARD else usual
+            into[baseline, 0] = options[one]
+            into[baseline, 1] = options[next_usual if one == usual else usual]
 
 
 @step
-def _weigh_mates(counts: _Counts, places: Ints, mates: Ints, stale: int) -> None:
+def _weigh_mates(counts: _Counts, places: Ints, column: int, mates: Ints, stale: int) -> None:
     """Bring the likelihood of the mates' places up to date, for the options that need it."""
-    joint = counts.mates
+    overall, _, joint, rows = counts
     for mate in range(len(mates)):
-        place = places[mates[mate]]
+        place = places[mates[mate], column]
         row = -1 if place == UNDEFINED else joint.row_of[mate, place]
-        if row != counts.rows[mate]:
-            counts.rows[mate], stale = row, -1
-    first, stop = (1, counts.overall.shape[1]) if stale < 0 else (stale, stale + 1)
-    for option in range(first, stop):
-        seen = total = 1.0
-        for mate in range(len(mates)):
-            row = counts.rows[mate]
-            if row >= 0:
-                seen *= joint.rows[row, option] + 1.0
-                total *= joint.totals[mate, option] + float(joint.kinds[mate] + (row == 0))
-        counts.overall[_BY_MATES, option] = seen / total
+        if row != rows[mate]:
+            rows[mate], stale = row, -1
+    first, stop = (1, len(overall)) if stale < 0 else (stale, stale + 1)
+    own = overall[first:stop]
+    for cell in own:
+        cell["by_mates"] = cell["of_all"] = 1
+    for mate in range(len(mates)):
+        if rows[mate] >= 0:
+            seen, totals = joint.rows[rows[mate], first:], joint.totals[mate, first:]
+            kinds = float(joint.kinds[mate] + (rows[mate] == 0))
+            for option in range(len(own)):
+                own[option]["by_mates"] *= seen[option] + 1.0
+                own[option]["of_all"] *= totals[option] + kinds
+    for cell in own:
+        cell["by_mates"] /= cell["of_all"]
 
 
 @step
-def _best(counts: _Counts, slot: int, by_mates: bool) -> tuple[int, int, int, int]:
+def _best(overall: Records, at_slot: Records, by_mates: bool) -> tuple[int, int, int, int]:
     """Naive Bayes's first two options, and the usual two."""
-    overall, at_slot, weekly = counts.overall, counts.by_slot[slot, 0], counts.by_slot[slot, 1]
-    weekdays = counts.seen[_WEEKDAYS] + 1.0 - counts.seen[0]
-    slots = counts.seen[_SLOTS] + 1.0 - at_slot[NOWHERE]
     bayes = usual = (NOWHERE, NOWHERE, 0.0, 0.0)
-    for option in range(1, overall.shape[1] - 1):
-        ever = overall[_EVER, option]
-        odds = ever * (overall[_ON_WEEKDAY, option] + 1) * (at_slot[option] + 1)
-        odds /= (ever + weekdays) * (ever + slots)
-        bayes = _top_two(bayes, option, odds * overall[_BY_MATES, option] if by_mates else odds)
-        usual = _top_two(usual, option, ever + 1e7 * at_slot[option] + 1e12 * weekly[option])
+    for option in range(1, len(overall) - 1):
+        odds = overall[option]["odds"] * (at_slot[option]["slots"] + 1)
+        bayes = _top_two(bayes, option, odds * overall[option]["by_mates"] if by_mates else odds)
+        usual = _top_two(usual, option, overall[option]["ever"] + at_slot[option]["usual"])
     return bayes[0], bayes[1], usual[0], usual[1]
 
 

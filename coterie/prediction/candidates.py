@@ -4,52 +4,54 @@ An option's promise is its share of this slot on other days. The less often the 
 they are at this time, the more their other habits add. A steady night thus has one candidate.
 """
 
+import numpy as np
+
 from coterie.numerics.arrays import Floats, Ints
 from coterie.numerics.fused import step
-from coterie.prediction.habits import ALL, EVERY_DAY, LAST_HOURS, LIKE_DAYS, Habits
-from coterie.prediction.history import NOWHERE
+from coterie.prediction.habits import ALL
+from coterie.prediction.questions import Records
 
 FROM_HABIT = 6
 CANDIDATES = 8
 """With those that only companions suggest."""
-_LEAST_PROMISE = 0.03
+_LEAST_PROMISE, _TINY = np.float32(0.04), np.float32(1e-20)
+_HALF, _QUARTER = np.float32(0.5), np.float32(0.25)
 
 
 @step
 def shortlist(
-    habits: Habits,
-    slot: int,
+    at_slot: Records,
+    any_time: Records,
     moves: Floats,
-    here: int,
-    last: int,
-    days_here: int,
-    promises: Floats,
+    days_here: np.float32,
+    size: int,
     chosen: Ints,
+    promises: Floats,
 ) -> int:
-    """Put the most promising options in `chosen`, and return how many there are.
+    """Add the most promising options to the `size` that are `chosen`, and count all.
 
-    `slot` is a row of the habits' tables, `moves` are those from `here`, and `promises` is room to
-    work in. The first are `here` and the `last` main place. Ties go to the place visited first.
+    `at_slot` is the habits' row for the slot, `moves` are those from where the user is, and
+    `promises` is room to work in. Ties go to the place that was visited first.
     """
-    every, like = habits.at_slot[slot, EVERY_DAY], habits.at_slot[slot, LIKE_DAYS]
-    ever, hours = habits.any_time[EVERY_DAY], habits.any_time[LAST_HOURS]
-    doubt = min(3 / (1 + days_here), 1.0)
-    of_every, of_like = 0.5 / (every[ALL] + 1e-6), 0.5 / (like[ALL] + 1e-6)
-    of_moves, of_ever = doubt / (moves[ALL] + 1e-6), 0.5 * doubt / (ever[ALL] + 1e-6)
-    of_hours = 0.25 * doubt / (hours[ALL] + 1e-30)
-    chosen[0], chosen[1] = here, last
-    size = sure = 1 + (last != here and last != NOWHERE)
-    least = _LEAST_PROMISE
-    for option in range(1, len(every) - 1):
-        promise = every[option] * of_every + like[option] * of_like + moves[option] * of_moves
-        promise += ever[option] * of_ever + hours[option] * of_hours
-        if promise <= least or option in (here, last):
-            continue
-        at = min(size, FROM_HABIT - 1)
-        while at > sure and promise > promises[at - 1]:
-            chosen[at], promises[at] = chosen[at - 1], promises[at - 1]
-            at -= 1
-        chosen[at], promises[at], size = option, promise, min(size + 1, FROM_HABIT)
-        if size == FROM_HABIT:
-            least = promises[size - 1]
-    return int(size)
+    doubt, sure, least = np.float32(min(3 / (1 + days_here), 1.0)), size, _LEAST_PROMISE
+    every = _HALF / (at_slot[ALL]["every_day"] + _TINY)
+    like, moved = _HALF / (at_slot[ALL]["like_days"] + _TINY), doubt / (moves[ALL] + _TINY)
+    ever = _QUARTER * doubt / (any_time[ALL]["every_day"] + _TINY)
+    lately = _QUARTER * doubt / (any_time[ALL]["last_hours"] + _TINY)
+    left = np.float32(0)
+    for option in range(len(moves)):
+        promise = at_slot[option]["every_day"] * every + at_slot[option]["like_days"] * like
+        promise += any_time[option]["every_day"] * ever + any_time[option]["last_hours"] * lately
+        promise += moves[option] * moved
+        left = promise if option == ALL else left - promise
+        if promise > least and option != ALL and chosen[0] != option != chosen[sure - 1]:
+            at = min(size, FROM_HABIT - 1)
+            while at > sure and promise > promises[at - 1]:
+                chosen[at], promises[at] = chosen[at - 1], promises[at - 1]
+                at -= 1
+            chosen[at], promises[at], size = option, promise, min(size + 1, FROM_HABIT)
+            if size == FROM_HABIT:
+                least = promises[size - 1]
+        if left <= least:
+            break
+    return size

@@ -1,180 +1,172 @@
 """A user's habits: how often they were at each place in past slots like the one asked about.
 
 Each table has the options along its last axis, and their total in the place of NOWHERE. Sets of
-days are the bits of a number, so "from here to there at this time" is a count of common bits.
+days are the bits of a number, the latest lowest, so "from here to there at this time" is a count of
+common bits. *Like days* are the weekdays that this user spends as they spend today's, such as
+Wednesday for a Monday with the same lectures.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from coterie.numerics.arrays import Floats, Ints
-from coterie.numerics.fused import allocating_step, step
+from coterie.numerics.fused import step
 from coterie.prediction.history import NOWHERE
-from coterie.prediction.questions import FARTHEST, Calendar
+from coterie.prediction.questions import FARTHEST, Calendar, Records
 
 ALL = NOWHERE
-EVERY_DAY, SAME_WEEKDAY, LIKE_DAYS, LAST_DAYS, LAST_HOURS = range(5)
-"""Ways to weigh the past. Like days are the weekdays that this user spends as they spend today's,
-such as Wednesday for a Monday with the same lectures."""
 NEAR = 2
-"""Slots up to this far apart are near in time. Tables by slot have as many spare rows each side."""
-MOST_DAYS = 63
-_FADING_DAYS, _LAST_DAYS_FADING = 14, 2
+"""Slots up to this far apart are near in time."""
+MIDNIGHT = NEAR + FARTHEST
+"""The row of the day's first slot. The evening before comes first, and NEAR spare rows last."""
+AT_SLOT = np.dtype(
+    [
+        *((name, np.float32) for name in ("every_day", "weekly", "like_days", "padding")),
+        # The days on which it was the main place, and those on which it was the last heard of.
+        *((name, np.uint64) for name in ("days_at", "days_heard")),
+    ],
+    align=True,
+)
+ANY_TIME = np.dtype(
+    [
+        *((name, np.float32) for name in ("every_day", "weekly", "last_days", "last_hours")),
+        # Its first row in `moves`. Options that no question starts from share the first rows.
+        ("moves", np.uint32),
+    ],
+    align=True,
+)
 # A weekday that agrees with today's in a tenth fewer slots has about half the weight.
 _SHARPNESS, _LEAST_LIKENESS = 8, 0.3
 
 
 class Habits(NamedTuple):
-    """One user's, for questions about one day."""
+    """One user's, for questions about one day. Older days weigh less."""
 
-    at_slot: Floats
-    """By slot of the day, way of weighing (the first three) and option."""
-    any_time: Floats
-    """By way of weighing and option."""
+    at_slot: Records
+    """AT_SLOT, by slot of the day and option."""
+    any_time: Records
+    """ANY_TIME, by option."""
     moves: Floats
-    """By origin's row, slots later (less one) and option."""
-    origins: Ints
-    """Each option's row in `moves`. Those that no question starts from share row 0."""
-    days_at: NDArray[np.uint64]
-    """By slot and option, the days on which it was the main place."""
-    days_heard: NDArray[np.uint64]
-    """The same for the place last heard of, with FARTHEST more rows for the evening before."""
-    days: NDArray[np.uint64]
-    """The days of SAME_WEEKDAY and of LIKE_DAYS."""
+    """For each origin a row for each number of slots later, by option."""
 
 
 @step
-def count_days(days: np.uint64) -> int:
+def count_days(days: np.uint64) -> np.float32:
     """The bits that are set. Compilers know this sequence, and use one instruction for it."""
     days = days - ((days >> np.uint64(1)) & np.uint64(0x5555555555555555))
     twos = np.uint64(0x3333333333333333)
     days = (days & twos) + ((days >> np.uint64(2)) & twos)
     days = (days + (days >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return int(np.int64((days * np.uint64(0x0101010101010101)) >> np.uint64(56)))
+    return np.float32(np.int32((days * np.uint64(0x0101010101010101)) >> np.uint64(56)))
 
 
-@allocating_step
-def past_habits(calendar: Calendar, options: int, main: Ints, labels: Ints, heard: Ints) -> Habits:
-    """Learn the calendar's `past`, up to MOST_DAYS of it, from one user's rows of `Histories`."""
-    per_day, past, today = calendar.slots_a_day, calendar.past, len(calendar.ages) - 1
-    origins, count = np.zeros(options, np.int64), 1
+@step
+def number_origins(any_time: Records, heard: Ints, past: int) -> int:
+    """Give rows of `moves` to the options that questions may start from, and count the rows."""
+    rows = FARTHEST
     for column in range(max(past - 1, 0), len(heard)):
-        if not origins[heard[column]]:
-            origins[heard[column]] = count
-            count += 1
-    habits = Habits(
-        np.zeros((per_day + 2 * NEAR, LIKE_DAYS + 1, options), np.float32),
-        np.zeros((LAST_HOURS + 1, options), np.float32),
-        np.zeros((count, FARTHEST, options), np.float32),
-        origins,
-        np.zeros((per_day + 2 * NEAR, options), np.uint64),
-        np.zeros((per_day + 2 * NEAR + FARTHEST, options), np.uint64),
-        np.zeros(LIKE_DAYS + 1, np.uint64),
-    )
-    oldest = max(today - MOST_DAYS, 0)
-    for day in range(oldest, today):
-        _learn_day(habits, calendar, labels, heard, day)
-    _learn_like_days(habits, calendar, labels, oldest, np.zeros((2, 7)))
-    for slot in range(NEAR, NEAR + per_day):
-        for way in range(LIKE_DAYS + 1):
-            for option in range(options):
-                habits.any_time[way, option] += habits.at_slot[slot, way, option]
-    for column in range(max(past - per_day, 0), past):
-        _learn_recency(habits, calendar, main, column)
-    return habits
+        if not any_time[heard[column]]["moves"]:
+            any_time[heard[column]]["moves"] = rows
+            rows += FARTHEST
+    return rows
+
+
+@step
+def learn_past(
+    habits: Habits, calendar: Calendar, labels: Ints, heard: Ints, sums: Floats
+) -> tuple[np.uint64, np.uint64]:
+    """Learn the calendar's `past` from one user's rows of `Histories`. `sums` is room to work in.
+
+    Returns the days of today's weekday, and the like days.
+    """
+    at_slot, any_time, moves = habits
+    weekly = np.uint64(0)
+    for day in calendar.days:
+        first, bit, weight = day["first"], day["bit"], day["weight"]
+        own, on_weekday = labels[first : day["stop"]], weight * np.float32(day["weekday"] == 0)
+        weekly |= bit if day["weekday"] == 0 else np.uint64(0)
+        for slot in range(len(own)):
+            if own[slot] != NOWHERE:
+                for cell in (at_slot[MIDNIGHT + slot, own[slot]], at_slot[MIDNIGHT + slot, ALL]):
+                    cell["every_day"] += weight
+                    cell["weekly"] += on_weekday
+                    cell["days_at"] |= bit
+        start = max(first - FARTHEST, 0)
+        origins, rows = heard[start : day["stop"]], at_slot[MIDNIGHT + start - first :]
+        for slot in range(len(origins)):
+            rows[slot, origins[slot]]["days_heard"] |= bit
+        _learn_stays(habits, day, labels, heard)
+    for row in range(len(moves)):
+        # In double precision the sum is exact, so options that are yet to come cannot change it.
+        total = 0.0
+        for option in range(1, len(any_time)):
+            total += moves[row, option]
+        moves[row, ALL] = total
+    return weekly, _learn_like_days(at_slot, calendar.days, labels, sums)
+
+
+@step
+def _learn_stays(habits: Habits, day: Records, labels: Ints, heard: Ints) -> None:
+    """Count one day's time at each place and its moves, a stretch of like slots at a time."""
+    column, stop, any_time = day["first"], day["stop"], habits.any_time
+    while column < stop:
+        option, end = labels[column], column + 1
+        if column >= FARTHEST and heard[column - 3] == heard[column - 2] == heard[column - 1]:
+            while end < stop and labels[end] == option and heard[end - 1] == heard[end - 2]:
+                end += 1
+        if option != NOWHERE:
+            weight = day["weight"] * np.float32(end - column)
+            for cell in (any_time[option], any_time[ALL]):
+                cell["every_day"] += weight
+                cell["weekly"] += weight * np.float32(day["weekday"] == 0)
+                cell["last_days"] += day["recency"] * np.float32(end - column)
+            for steps in range(min(FARTHEST, column)):
+                habits.moves[any_time[heard[column - 1 - steps]]["moves"] + steps, option] += weight
+        column = end
+
+
+@step
+def _learn_like_days(at_slot: Records, days: Records, labels: Ints, sums: Floats) -> np.uint64:
+    """Weigh each weekday by how often its slots agree with those of today's weekday."""
+    for weekday in range(7):
+        sums[0, weekday], sums[1, weekday] = 1, 3
+    for day in days:
+        own, agreed, compared = labels[day["first"] : day["stop"]], 0.0, 0.0
+        # A day is not compared with itself.
+        itself = day["weight"] * np.float32(day["weekday"] == 0)
+        for slot in range(len(own)):
+            if own[slot] != NOWHERE:
+                agreed += at_slot[MIDNIGHT + slot, own[slot]]["weekly"] - itself
+                compared += at_slot[MIDNIGHT + slot, ALL]["weekly"] - itself
+        sums[0, day["weekday"]] += agreed
+        sums[1, day["weekday"]] += compared
+    best, like = 0.0, np.uint64(0)
+    for weekday in range(7):
+        sums[0, weekday] /= sums[1, weekday]
+        best = max(best, sums[0, weekday])
+    sums[0, 0] = best
+    for day in days:
+        likeness = np.exp(_SHARPNESS * (sums[0, day["weekday"]] - best))
+        like |= day["bit"] if likeness > _LEAST_LIKENESS else np.uint64(0)
+        own, weight = labels[day["first"] : day["stop"]], np.float32(likeness * day["weight"])
+        for slot in range(len(own)):
+            if own[slot] != NOWHERE:
+                at_slot[MIDNIGHT + slot, own[slot]]["like_days"] += weight
+                at_slot[MIDNIGHT + slot, ALL]["like_days"] += weight
+    return like
 
 
 @step
 def learn_slot(
-    habits: Habits, calendar: Calendar, main: Ints, labels: Ints, heard: Ints, column: int
+    habits: Habits, calendar: Calendar, main: int, label: int, heard: Ints, column: int
 ) -> None:
-    """Go on to one more column, once its slot has closed."""
-    _learn_recency(habits, calendar, main, column)
-    if labels[column] != NOWHERE:
-        _learn_moves(habits, heard, column, labels[column], 1.0)
-
-
-@step
-def _add(table: Floats, option: int, weight: float) -> None:
-    table[option] += np.float32(weight)
-    table[ALL] += np.float32(weight)
-
-
-@step
-def _learn_recency(habits: Habits, calendar: Calendar, main: Ints, column: int) -> None:
-    if main[column] != NOWHERE:
-        _add(habits.any_time[LAST_HOURS], main[column], calendar.freshness[column])
-
-
-@step
-def _learn_moves(habits: Habits, heard: Ints, column: int, option: int, weight: float) -> None:
-    for steps in range(FARTHEST):
-        if column > steps:
-            _add(habits.moves[habits.origins[heard[column - 1 - steps]], steps], option, weight)
-
-
-@step
-def _weight(age: int, fading: int) -> float:
-    """Of a day. The floor keeps clear of subnormal numbers."""
-    return float(np.exp(max(-age / fading, -30.0)))
-
-
-@step
-def _bit(calendar: Calendar, day: int) -> np.uint64:
-    return np.uint64(1) << np.uint64(len(calendar.ages) - 2 - day)
-
-
-@step
-def _learn_day(habits: Habits, calendar: Calendar, labels: Ints, heard: Ints, day: int) -> None:
-    first, age, bit = day * calendar.slots_a_day, calendar.ages[day], _bit(calendar, day)
-    stop, weight = min(first + calendar.slots_a_day, calendar.past), _weight(age, _FADING_DAYS)
-    lately, weekly = _weight(age, _LAST_DAYS_FADING), age % 7 == 0
-    if weekly:
-        habits.days[SAME_WEEKDAY] |= bit
-    for column in range(first, stop):
-        option, slot = labels[column], column - first + NEAR
-        if option == NOWHERE:
-            continue
-        _add(habits.at_slot[slot, EVERY_DAY], option, weight)
-        if weekly:
-            _add(habits.at_slot[slot, SAME_WEEKDAY], option, weight)
-        if lately > 0.01:
-            _add(habits.any_time[LAST_DAYS], option, lately)
-        _learn_moves(habits, heard, column, option, weight)
-        habits.days_at[slot, option] |= bit
-        habits.days_at[slot, ALL] |= bit
-    for column in range(max(first - FARTHEST, 0), stop):
-        habits.days_heard[column - first + NEAR + FARTHEST, heard[column]] |= bit
-
-
-@step
-def _learn_like_days(
-    habits: Habits, calendar: Calendar, labels: Ints, oldest: int, sums: Floats
-) -> None:
-    """Weigh each weekday by how often its slots agree with those of today's weekday."""
-    per_day, ages, best = calendar.slots_a_day, calendar.ages, 0.0
-    for day in range(oldest, len(ages) - 1):
-        first, agreed, compared = day * per_day, np.float32(0), np.float32(0)
-        # A day is not compared with itself.
-        own = np.float32(_weight(ages[day], _FADING_DAYS) * (ages[day] % 7 == 0))
-        for column in range(first, min(first + per_day, calendar.past)):
-            if labels[column] != NOWHERE:
-                weekly = habits.at_slot[column - first + NEAR, SAME_WEEKDAY]
-                agreed += weekly[labels[column]] - own
-                compared += weekly[ALL] - own
-        sums[0, ages[day] % 7] += agreed
-        sums[1, ages[day] % 7] += compared
-    for weekday in range(7):
-        sums[0, weekday] = (sums[0, weekday] + 1) / (sums[1, weekday] + 3)
-        best = max(best, sums[0, weekday])
-    sums[0, 0] = best
-    for day in range(oldest, len(ages) - 1):
-        first, likeness = day * per_day, np.exp(_SHARPNESS * (sums[0, ages[day] % 7] - best))
-        if likeness > _LEAST_LIKENESS:
-            habits.days[LIKE_DAYS] |= _bit(calendar, day)
-        weight = likeness * _weight(ages[day], _FADING_DAYS)
-        for column in range(first, min(first + per_day, calendar.past)):
-            if labels[column] != NOWHERE:
-                _add(habits.at_slot[column - first + NEAR, LIKE_DAYS], labels[column], weight)
+    """Go on to one more column, once its slot has closed. Start a day before the `past` ends."""
+    if main != NOWHERE:
+        habits.any_time[main]["last_hours"] += calendar.freshness[column]
+        habits.any_time[ALL]["last_hours"] += calendar.freshness[column]
+    if label != NOWHERE and column >= calendar.past:
+        for steps in range(min(FARTHEST, column)):
+            row = habits.any_time[heard[column - 1 - steps]]["moves"] + steps
+            habits.moves[row, label] += np.float32(1)
+            habits.moves[row, ALL] += np.float32(1)

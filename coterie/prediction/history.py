@@ -9,15 +9,23 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.numerics.arrays import Bools, Ints
-from coterie.numerics.fused import fused
+from coterie.numerics.compiled import compiled
 from coterie.places.stays import UNDEFINED
-from coterie.prediction.questions import Calendar
+from coterie.prediction.questions import Calendar, Records
 
 NOWHERE = 0
-HERE, LAST_MAIN, CAME_FROM, HEARD_IN, ARRIVED_IN, AT_THE_END, LONGEST_SILENCE = range(7)
-"""What is known lately. Options: the one last heard of, the last slot's main one, and the one
-before the user came here. Columns: of the last word, and of the arrival. Whether the user was
-heard at the very end of the last slot. The most seconds that have passed between two words."""
+LATELY = np.dtype(
+    [
+        # The option last heard of, the last slot's main one, and the one before the user came here.
+        *((name, np.uint32) for name in ("here", "last_main", "came_from")),
+        # Whether the user was heard at the very end of the slot. The column of the last word.
+        *((name, np.int32) for name in ("at_the_end", "heard_in")),
+        # Seconds since that word, since the arrival, and the most ever between two words.
+        *((name, np.float32) for name in ("silence", "stay", "longest_silence")),
+    ],
+    align=True,
+)
+"""What is known of a user once a slot has closed."""
 
 
 class Histories(NamedTuple):
@@ -33,8 +41,8 @@ class Histories(NamedTuple):
     """The same, but NOWHERE in slots that are not to be learned from."""
     heard: Ints
     """By column, where the user had last been heard of by its end."""
-    lately: Ints
-    """HERE and the rest, with the calendar's `past` known, and then after each further column."""
+    lately: Records
+    """LATELY, with the calendar's `past` known, and then after each further column."""
 
 
 def histories(places: Ints, closing: Ints, counted: Bools, calendar: Calendar) -> Histories:
@@ -43,16 +51,16 @@ def histories(places: Ints, closing: Ints, counted: Bools, calendar: Calendar) -
     found = Histories(
         np.empty((users, min(2 * columns, kinds) + 2), np.int32),
         np.empty(users, np.int64),
-        *np.empty((3, users, columns), np.int32),
-        np.zeros((users, columns - calendar.past + 1, LONGEST_SILENCE + 1), np.int64),
+        *np.empty((3, users, columns), np.uint32),
+        np.zeros((users, columns - calendar.past + 1), LATELY),
     )
     # The last cell is UNDEFINED's.
-    option_of = np.zeros(kinds + 1, np.int32)
+    option_of = np.zeros(kinds + 1, np.uint32)
     _fill(places, closing, counted, calendar.starts, calendar.past, option_of, *found)
     return found
 
 
-@fused
+@compiled
 def _fill(
     own: Ints,
     closing: Ints,
@@ -65,7 +73,7 @@ def _fill(
     mains: Ints,
     labels: Ints,
     heard: Ints,
-    lately: Ints,
+    lately: Records,
 ) -> None:
     for user in range(len(own)):
         count, here, last, came_from = 1, NOWHERE, NOWHERE, NOWHERE
@@ -88,9 +96,10 @@ def _fill(
             labels[user, column] = main if counted[column] else NOWHERE
             if column + 1 >= past:
                 row = lately[user, column + 1 - past]
-                row[HERE], row[LAST_MAIN], row[CAME_FROM] = here, last, came_from
-                row[HEARD_IN], row[ARRIVED_IN] = heard_in, arrived_in
-                row[AT_THE_END], row[LONGEST_SILENCE] = at_the_end != NOWHERE, longest
+                row["here"], row["last_main"], row["came_from"] = here, last, came_from
+                row["at_the_end"], row["heard_in"] = at_the_end != NOWHERE, heard_in
+                row["silence"] = starts[column] - starts[heard_in]
+                row["stay"], row["longest_silence"] = starts[column] - starts[arrived_in], longest
         for option in range(1, count):
             option_of[places[user, option]] = NOWHERE
         places[user, NOWHERE] = places[user, count] = UNDEFINED

@@ -26,18 +26,12 @@ from coterie.places.timeline import Timeline
 from coterie.prediction import network
 from coterie.prediction.baselines import BASELINES, baseline_guesses
 from coterie.prediction.features import Features, features
-from coterie.prediction.history import (
-    HEARD_IN,
-    HERE,
-    LONGEST_SILENCE,
-    NOWHERE,
-    Histories,
-    histories,
-)
+from coterie.prediction.history import NOWHERE, Histories, histories
 from coterie.prediction.mates import Mates
 from coterie.prediction.questions import (
     Calendar,
     Questions,
+    Records,
     calendar_of,
     every_lead,
     past_of,
@@ -118,8 +112,8 @@ def predict(
         odds, shape = np.zeros(places.shape, np.float32), (GUESSES, *marks.shape)
         _rank(network.probabilities(found, model.network), *found[1:], places, odds)
         lately, known = own.lately, asked.known + 1 - calendar.past
-        heard_in = np.where(lately[:, :, HERE] == NOWHERE, -1, lately[:, :, HEARD_IN])[:, known]
-        trust = _trust(calendar, asked, heard_in, lately[:, known, LONGEST_SILENCE])
+        heard_in = np.where(lately["here"] == NOWHERE, -1, lately["heard_in"])[:, known]
+        trust = _trust(lately)[:, known]
         answers.places[:, rows], answers.heard_in[rows] = places.T.reshape(shape), heard_in
         answers.thousandths[:, rows] = np.rint(odds.T.reshape(shape) * (1000 * trust))
         answers.baselines[:, :, rows] = baseline_guesses(
@@ -128,16 +122,13 @@ def predict(
     return answers
 
 
-def _trust(calendar: Calendar, asked: Questions, heard_in: Ints, longest: Ints) -> Floats | float:
+def _trust(lately: Records) -> Floats:
     """How likely it is that each user still keeps to any habit.
 
     A phone that is silent for longer than ever before may have left, and no slot that is learned
     from can show that. So this is assumed and not fitted.
     """
-    silence = calendar.starts[asked.known] - calendar.starts[heard_in]
-    if silence.max() <= _ROUTINE_SILENCE:
-        return 1.0
-    excess = silence - np.maximum(longest, _ROUTINE_SILENCE)
+    excess = lately["silence"] - np.maximum(lately["longest_silence"], _ROUTINE_SILENCE)
     return np.asarray(0.5 ** (np.maximum(excess, 0) / _DOUBTS_HALF_LIFE), np.float32)
 
 

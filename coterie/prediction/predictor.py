@@ -8,9 +8,12 @@ from coterie.durations import DAY
 from coterie.numerics.arrays import Bools, Ints
 from coterie.places.stays import UNDEFINED
 from coterie.places.timeline import Timeline
+from coterie.prediction.baselines import BASELINES
 from coterie.prediction.mates import mates_in
 from coterie.prediction.model import Answers, learn, predict
 from coterie.prediction.questions import Questions, past_of
+
+_USERS_AT_ONCE = 200
 
 
 class Predictor:
@@ -32,14 +35,13 @@ class Predictor:
 
     def outcomes(self, users: Ints, asked: Questions) -> Ints:
         """The table of a `ScoredDay`: each slot's true place, if it has one, and every guess."""
-        actual = self.line.places[users[:, None], asked.column]
-        found = self.answers(users, asked, actual != UNDEFINED)
-        guesses = [*found.places[:2], *found.baselines.reshape(-1, *actual.shape)]
-        table = np.empty(
-            (2 + len(guesses), *actual.shape), np.min_scalar_type(len(self.names) + 1000)
-        )
-        np.add(actual, 1, out=table[0], casting="unsafe")
-        table[1] = found.thousandths[0]
-        for row, own in enumerate(guesses, 2):
-            np.add(own, 1, out=table[row], casting="unsafe")
+        kind = np.min_scalar_type(len(self.names) + 1000)
+        table = np.empty((2 + 2 + 2 * len(BASELINES), len(users), len(asked.column)), kind)
+        for first in range(0, len(users), _USERS_AT_ONCE):
+            rows = slice(first, first + _USERS_AT_ONCE)
+            actual = self.line.places[users[rows, None], asked.column]
+            found = self.answers(users[rows], asked, actual != UNDEFINED)
+            table[0, rows], table[1, rows] = actual + 1, found.thousandths[0]
+            table[2:4, rows] = found.places[:2] + 1
+            table[4:, rows] = found.baselines.reshape(-1, *actual.shape) + 1
         return table

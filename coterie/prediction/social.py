@@ -8,8 +8,10 @@ from coterie.coding import order_of
 from coterie.durations import DAY
 from coterie.numerics.arrays import Floats, Ints, run_starts
 from coterie.numerics.compiled import compiled
+from coterie.numerics.fused import step
 from coterie.places.stays import UNDEFINED
 from coterie.places.timeline import Timeline
+from coterie.prediction.questions import Records
 
 COMPANIONS = 8
 _DAYS, _LARGEST_TELLING_CROWD = 10, 40
@@ -79,3 +81,54 @@ def _closest(
             first, stop = bounds[crowds[arrival]], bounds[crowds[arrival] + 1]
             for at in range(first, stop if stop - first <= _LARGEST_TELLING_CROWD else first):
                 shared[members[at]] = 0
+
+
+class Company(NamedTuple):
+    """Where some users' companions were: by user, companion and column from `start` on."""
+
+    places: Ints
+    closing: Ints
+    closeness: Floats
+    start: int
+
+
+def company_of(line: Timeline, close: Companions, users: Ints, columns: Ints) -> Company:
+    """In these columns, and the one before."""
+    start = max(int(columns.min()) - 1, 0) if len(columns) else 0
+    others, span = close.users[users], slice(start, columns.max(initial=0) + 1)
+    return Company(
+        line.places[others, span], line.closing[others, span], close.closeness[users], start
+    )
+
+
+@step
+def add_company(
+    company: Company, user: int, column: int, size: int, most: int, places: Ints, rows: Records
+) -> int:
+    """Fill in the companions' features of `size` candidates. The first is where the user is.
+
+    The places that companions went to from there become candidates too. Returns how many there are.
+    """
+    theirs, now, were_here = company.places[user], column - company.start, np.float32(0)
+    for one in range(COMPANIONS):
+        place, weight = theirs[one, now], company.closeness[user, one] * np.float32(0.5)
+        if weight == 0 or place == UNDEFINED:
+            continue
+        before, at = theirs[one, now - 1], 0
+        from_here = before == places[0] or company.closing[user, one, now - 1] == places[0]
+        while at < size and places[at] != place:
+            at += 1
+        were_here += weight * np.float32(from_here)
+        if at == size:
+            if size == most or not from_here:
+                continue
+            places[at], size, rows[at] = place, size + 1, rows[0]
+            rows[at]["companions"] = rows[at]["companions_arrived"] = 0
+            rows[at]["companions_from_here"] = 0
+        rows[at]["companions"] += weight
+        rows[at]["companions_arrived"] += weight * np.float32(place != before)
+        rows[at]["companions_from_here"] += weight * np.float32(from_here)
+    for at in range(size):
+        rows[at]["companions_from_here"] /= were_here + np.float32(0.05)
+        rows[at]["companions_were_here"], rows[at]["now"] = were_here, 1
+    return size

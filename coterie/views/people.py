@@ -7,7 +7,6 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from coterie.durations import DAY
 from coterie.localtime import day_date, instant
 from coterie.numerics.ranking import strongest
 from coterie.places.stays import UNDEFINED
@@ -106,11 +105,10 @@ def person_table(window: Window) -> PersonTable:
 
 def user_page(
     users: pl.DataFrame,
-    clock: int | None,
     known: ReportingHours,
     search: str,
     page: slice,
-    silent: Collection[str] | None = None,
+    silent: Collection[str],
 ) -> UserPage:
     """The silent first, then the least covered. `users` is the state's table of them."""
     hours = np.frombuffer(known.hours, np.uint8).reshape(len(known.names), len(known.days))
@@ -119,9 +117,7 @@ def user_page(
         {"name": pl.Series(known.names, dtype=pl.String), "sum": hours[:-1].sum(axis=1)}
     )
     table = users.join(rows.with_row_index("row"), on="name", how="left").with_columns(
-        silent=(pl.col("time") < (clock or 0) - DAY).fill_null(True)
-        if silent is None
-        else pl.col("name").is_in(pl.Series(list(silent), dtype=pl.String).implode())
+        silent=pl.col("name").is_in(pl.Series(list(silent), dtype=pl.String).implode())
     )
     found = table.filter(
         pl.col("name").str.to_lowercase().str.contains(search.lower(), literal=True)

@@ -100,7 +100,7 @@ def get_users(
     """Each user's hours of data by day: the silent first, then the least covered."""
     state, page = StoredState.read(results.store, results.study), slice(offset, offset + limit)
     silent = backend.health.findings(results.study).health.silent
-    return user_page(state.users, state.clock, results.coverage(), search, page, silent)
+    return user_page(state.users, results.coverage(), search, page, silent)
 
 
 @get("/api/users/{id:str}/profile", allow=READERS)
