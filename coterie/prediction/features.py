@@ -22,7 +22,7 @@ from coterie.prediction.habits import (
     number_origins,
 )
 from coterie.prediction.history import NOWHERE, Histories
-from coterie.prediction.questions import Calendar, Questions, Records
+from coterie.prediction.questions import FARTHEST, Calendar, Questions, Records
 from coterie.prediction.social import Companions, Company, add_company, company_of
 
 FEATURES = (
@@ -31,9 +31,12 @@ FEATURES = (
     # Its share of past slots, of those at this time, and of those beside it on like days.
     *("ever", "on_weekday", "last_days", "last_hours"),
     *("at_slot", "at_weekly_slot", "last_week", "on_like_days", "slot_before", "slot_after"),
+    *("near_slot", "at_known_slot"),
     # The same, of the slots that came so long after the user was where they are now.
     *("from_here", "from_here_near_slot", "from_here_at_slot"),
     *("from_here_on_weekday", "from_here_on_like_days", "arrived_on_like_days"),
+    # How crowded it usually is then, and how that compares with the last slot known.
+    *("usual_crowd", "crowds_growth"),
     # The rest are the same for all of a question's candidates, but for the companions'.
     *("constant", "two_ahead", "three_ahead", "morning", "night"),
     *("heard_at_the_end", "silence", "stay", "just_moved"),
@@ -73,6 +76,7 @@ def features(
     line: Timeline,
     calendar: Calendar,
     companions: Companions,
+    crowds: Floats,
     users: Ints,
     past: Histories,
     asked: Questions,
@@ -84,7 +88,7 @@ def features(
     bounds = np.empty(wanted.size + 1, np.int64)
     company = company_of(line, companions, users, asked.column[asked.lead == 0])
     room = np.empty(CANDIDATES, np.uint32), np.empty(CANDIDATES, np.float32), np.empty((2, 7))
-    _fill(calendar, past, asked, wanted, company, rows, places, bounds, *room)
+    _fill(calendar, past, asked, wanted, company, crowds, rows, places, bounds, *room)
     values = rows[: bounds[-1]].view(np.float32).reshape(-1, len(FEATURES))
     return Features(np.sqrt(values, out=values), places[: bounds[-1]], bounds)
 
@@ -96,6 +100,7 @@ def _fill(
     asked: Questions,
     wanted: Bools,
     company: Company,
+    crowds: Floats,
     rows: Records,
     places: Ints,
     bounds: Ints,
@@ -113,7 +118,9 @@ def _fill(
         habits = Habits(at_slot, any_time, moves)
         days = learn_past(habits, calendar, labels, heard, sums)
         own = user, habits, days, chosen, promises
-        row = _of_user(calendar, past, asked, wanted, company, rows, places, bounds, row, *own)
+        row = _of_user(
+            calendar, past, asked, wanted, company, crowds, rows, places, bounds, row, *own
+        )
     bounds[-1] = row
 
 
@@ -124,6 +131,7 @@ def _of_user(
     asked: Questions,
     wanted: Bools,
     company: Company,
+    crowds: Floats,
     rows: Records,
     places: Ints,
     bounds: Ints,
@@ -162,6 +170,14 @@ def _of_user(
                 chosen[at] = _option_of(past.places, user, len(habits.any_time), places[row + at])
             size = more
         _of_candidates(habits, calendar, case, own, chosen, done, size)
+        for at in range(done, size):
+            usual = crowds[min(places[row + at], len(crowds) - 1)]
+            then, before = (
+                usual[FARTHEST + column - calendar.first],
+                usual[FARTHEST + known - calendar.first],
+            )
+            own[at]["usual_crowd"] = _evidence(then)
+            own[at]["crowds_growth"] = (then + _UNSEEN_DAYS) / (then + before + _ONE)
         row, last = row + size, (column, known)
     return row
 
@@ -247,6 +263,8 @@ def _of_candidates(
         row["on_like_days"] = own["like_days"] / (every["like_days"] + _UNSEEN)
         row["slot_before"] = _on_like_days(at_slot, slot - 1, option)
         row["slot_after"] = _on_like_days(at_slot, slot + 1, option)
+        row["at_known_slot"] = _on_like_days(at_slot, origin, option)
+        row["near_slot"] = _beside(at_slot, slot, option) / (_beside(at_slot, slot, ALL) + _UNSEEN)
 
         there, weeks = own["days_at"], weekly & every["days_at"]
         row["last_week"] = there & weeks & ~(weeks - np.uint64(1)) != 0
@@ -268,6 +286,13 @@ def _of_candidates(
 def _on_like_days(at_slot: Records, slot: int, option: int) -> np.float32:
     return np.float32(
         at_slot[slot, option]["like_days"] / (at_slot[slot, ALL]["like_days"] + _UNSEEN)
+    )
+
+
+@step
+def _beside(at_slot: Records, slot: int, option: int) -> np.float32:
+    return np.float32(
+        at_slot[slot - 1, option]["every_day"] + at_slot[slot + 1, option]["every_day"]
     )
 
 

@@ -13,7 +13,7 @@ and at place 1 each afternoon. After two weeks, where are they on the next after
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -25,6 +25,7 @@ from coterie.places.stays import UNDEFINED
 from coterie.places.timeline import Timeline
 from coterie.prediction import network
 from coterie.prediction.baselines import BASELINES, baseline_guesses
+from coterie.prediction.crowds import usual_crowds
 from coterie.prediction.features import Features, features
 from coterie.prediction.history import NOWHERE, Histories, histories
 from coterie.prediction.mates import Mates
@@ -53,6 +54,8 @@ class Model:
 
     companions: Companions
     network: network.Network
+    crowds: dict[int, Floats] = field(default_factory=dict)
+    """The `usual_crowds` of each day that has been asked about, by its first column."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,12 @@ def learn(line: Timeline, first: int, seed: int) -> Model:
     random, stop = np.random.default_rng(seed), past_of(first)
     close = companions(line, stop)
     parts = [
-        (features(line, calendar, close, users, own, asked, wanted), actual.ravel())
+        (
+            features(
+                line, calendar, close, usual_crowds(line, calendar), users, own, asked, wanted
+            ),
+            actual.ravel(),
+        )
         for calendar, users, own, asked, wanted, actual in _sample(line, stop, random)
     ]
     if not parts:
@@ -96,6 +104,8 @@ def predict(
 ) -> Answers:
     """`wanted` marks which questions are put to each user. No answer depends on the others."""
     calendar, stop = calendar_of(line, int(asked.column[0])), int(asked.known[-1]) + 1
+    if (crowds := model.crowds.get(calendar.first)) is None:
+        crowds = model.crowds[calendar.first] = usual_crowds(line, calendar)
     answers = Answers(
         np.empty((GUESSES, *wanted.shape), np.int32),
         np.empty((GUESSES, *wanted.shape), np.int16),
@@ -107,7 +117,7 @@ def predict(
         rows = slice(at, at + at_once)
         some, marks = users[rows], np.ascontiguousarray(wanted[rows])
         own = histories(line.places[some, :stop], line.closing[some, :stop], line.counted, calendar)
-        found = features(line, calendar, model.companions, some, own, asked, marks)
+        found = features(line, calendar, model.companions, crowds, some, own, asked, marks)
         places = np.full((marks.size, GUESSES), UNDEFINED, np.int32)
         odds, shape = np.zeros(places.shape, np.float32), (GUESSES, *marks.shape)
         _rank(network.probabilities(found, model.network), *found[1:], places, odds)

@@ -25,7 +25,7 @@ from coterie.prediction.features import FEATURES, Features
 _HIDDEN, _CONSTANT = 16, FEATURES.index("constant")
 _PRIOR = {"here": 0.5, "just_heard_here": 1.5, "ever": 1, "at_slot": 1, "at_weekly_slot": 1}
 _QUESTIONS_A_STEP, _MOST_STEPS, _MOST_ROUNDS = 128, 800, 8
-_RATE, _DECAY, _SPREAD = 0.015, 0.3, 2.5
+_RATE, _DECAY, _SPREAD = 0.015, 0.4, 2.5
 # A product of matrices may round a row by its position, unless all have one size that tiles well.
 _ROWS_AT_ONCE = 192
 

@@ -7,6 +7,7 @@ from coterie.durations import DAY
 from coterie.places.stays import UNDEFINED
 from coterie.places.timeline import Timeline
 from coterie.prediction.baselines import BASELINES
+from coterie.prediction.crowds import usual_crowds
 from coterie.prediction.features import FEATURES, features
 from coterie.prediction.history import histories
 from coterie.prediction.predictor import Predictor
@@ -47,7 +48,8 @@ def test_habits_agree_with_their_definition(slot, days):
     asked, calendar = last_day(line), calendar_of(line, len(line.starts) - 1)
     past = histories(line.places, line.closing, line.counted, calendar)
     wanted = np.ones((1, len(asked.column)), bool)
-    found = features(line, calendar, companions(line, 0), np.array([0]), past, asked, wanted)
+    others = companions(line, 0), usual_crowds(line, calendar)
+    found = features(line, calendar, *others, np.array([0]), past, asked, wanted)
     labels = plain(line.places[0], line.counted)
     heard = reference.last_heard(plain(line.places[0]), plain(line.closing[0]))
     for at in np.flatnonzero(np.diff(found.bounds)):
