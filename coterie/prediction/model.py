@@ -42,7 +42,7 @@ from coterie.prediction.social import Companions, companions
 GUESSES = 3
 _TRAINING_DAYS, _TRAINING_USER_DAYS, _TRAINING_QUESTIONS = 28, 1200, 60_000
 # Few real cases follow a long silence, so some of the sample is asked again with its past hidden.
-_SILENCED_SHARE, _SILENCED_DAYS = 0.1, 2
+_SILENCED_SHARE, _SILENCED_DAYS = 0.15, 2
 _ROUTINE_SILENCE, _DOUBTS_HALF_LIFE = 2 * DAY, 3 * DAY
 # Enough users to make NumPy's calls few, while their arrays stay in the processor's cache.
 _QUESTIONS_AT_ONCE, _SLOTS_AT_ONCE = 8000, 200_000

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from coterie.collector import collector_paused
 from coterie.localtime import instant, unix_second
 from coterie.numerics.arrays import Ints
 from coterie.places.stays import UNDEFINED
@@ -20,6 +21,7 @@ from coterie.prediction.records import AreaGuess, Forecast, Guess, Prediction
 T = TypeVar("T")
 
 
+@collector_paused()
 def predictions_at(
     levels: Sequence[Predictor], now: int, users: Ints, names: Sequence[str], timezone: str
 ) -> list[Prediction]:

@@ -9,6 +9,7 @@ import polars as pl
 from litestar.params import FromPath, QueryParameter
 from msgspec.structs import asdict, astuple
 
+from coterie.collector import collector_paused
 from coterie.groups.records import Group
 from coterie.live.queries import Present
 from coterie.live.records import Lane
@@ -131,7 +132,8 @@ def get_predictions(
     results: StudyResults, offset: Offset = 0, limit: Limit = EVERYTHING
 ) -> PredictionPage | NoPredictionsYet:
     """Everyone's predictions at present, with the study's scores."""
-    made, total, lane = Present(results).predictions(slice(offset, offset + limit))
+    with collector_paused():
+        made, total, lane = Present(results).predictions(slice(offset, offset + limit))
     name, scores = results.study.name, results.scores()
     if made:
         fields = asdict(made) | {"predictions": _with_last_heard(results, made.predictions)}

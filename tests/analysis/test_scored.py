@@ -1,12 +1,17 @@
-"""A day's scored predictions, as they are stored and paged."""
+"""Predictions, as they are stored and paged."""
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
+from coterie.prediction.records import Prediction, Predictions
 from coterie.prediction.scored_day import Outcomes, ScoredDay
 from coterie.prediction.scoring import by_model, scores, tallies
 from coterie.results import scored
+from coterie.results.predictions import PackedPredictions
 from coterie.results.scored import PackedScores, scored_page, unpacked
+from coterie.serialization import deserialize, serialize
+from coterie.settings import Settings
 
 ORDER = ("slot_start", "user", "lead")
 
@@ -56,3 +61,24 @@ def test_a_page_is_that_of_the_whole_day_in_either_form(parts, user):
         for tables in forms:
             found, total = scored_page(tables, page, user)
             assert (found.rows(), total) == (rows[page].rows(), rows.height)
+
+
+@pytest.mark.parametrize("user", [None, "u003", "u449", "nobody"])
+def test_a_page_of_the_presents_predictions_is_the_same_in_blocks_as_in_one_list(user):
+    rows = [Prediction(f"u{number:03}", [], [], {}, []) for number in range(450)]
+    made = Predictions(
+        study="s",
+        first_day=None,
+        last_day=None,
+        settings=Settings(),
+        seed=0,
+        version="",
+        digest="",
+        slot_start=None,
+        predictions=rows,
+    )
+    rows = [one for one in rows if user in (None, one.user)]
+    for stored in (made, PackedPredictions.of(made)):
+        packed = deserialize(serialize(stored), PackedPredictions)
+        for page in (slice(0), slice(None), slice(199, 201), slice(400, 999), slice(999, None)):
+            assert packed.page(page, user) == (replace(made, predictions=rows[page]), len(rows))
