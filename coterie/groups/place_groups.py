@@ -40,7 +40,7 @@ _of_days: WeakKeyDictionary[Day, tuple[Totals, DayVisits]] = WeakKeyDictionary()
 
 def place_groups(window: Window) -> list[Group]:
     """The groups that SocialDBC finds in the window's areas, each with when and where it meets."""
-    stated, window = window.settings.places or {}, window.by_area
+    stated, window = window.areas.activities(window.settings.places), window.by_area
     totals, days = _numbered_days(window)
     if not days:
         return []

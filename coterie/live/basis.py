@@ -10,18 +10,19 @@ from coterie.durations import DAY
 from coterie.live.feed import Feed
 from coterie.live.memberships import LiveMemberships
 from coterie.live.now import Now
-from coterie.live.people import People
+from coterie.live.people import Keys, People
 from coterie.live.predictions import LivePredictions, Places
 from coterie.live.settled import Settled, groups_before
 from coterie.live.summaries import Slots, Summaries, company, day_of, taking_part
-from coterie.localtime import day_date, day_number, local_day, weekday
+from coterie.localtime import day_date, day_number, local_day, local_second, weekday
 from coterie.numerics.arrays import Matrix
 from coterie.registry.study import Study
 from coterie.setting_texts import WEEKDAYS
 from coterie.state.layers import COUNTS, VISITS
 from coterie.store import Store
 from coterie.version import __version__
-from coterie.window.day import ABSENT
+from coterie.window.day import ABSENT, Day
+from coterie.window.learning import Corrections
 from coterie.window.period import Period, Periods
 from coterie.window.records import Result
 from coterie.window.rolling import StaleStateError
@@ -57,10 +58,15 @@ class Basis:
         self._earlier_days = self._days_before_today()
         past = reader.summaries.of_past(state, self._period)
         span = day * DAY, (day + self.counts_today) * DAY
-        rows = {layer.name: state.rows(layer, *span) for layer in (COUNTS, VISITS)}
-        today = day_of(day, settings, **rows)
+        self._learned, self._evidence = reader.summaries.learned, reader.summaries.evidence
+        self.areas = self._learned.areas
+        self.lasting = np.unique(state.roster.persons(self._learned.silences["device"].to_numpy()))
+        """The users whose silence may last so long that their place takes the whole day to tell."""
+        counts, visits = state.rows(COUNTS, *span), state.kept_rows(VISITS, *span)
+        plain = day_of(day, settings, state.roster, counts=counts, visits=visits)
+        today = self._corrected(plain, None) if self.counts_today else plain
 
-        keys = np.concatenate([taking_part(today, state), *(s.taking_part for s in past.values())])
+        keys = np.concatenate([taking_part(plain, state), *(s.taking_part for s in past.values())])
         users = reader.selector.select(state).users
         users = users.filter(pl.col("user").is_in(pl.Series(np.unique(keys)).implode()))
         if settings.max_absent_days is not None and settled.own:
@@ -71,12 +77,24 @@ class Basis:
         for summary in past.values():
             upper = upper + summary.ties(self.people)
         self.memberships = LiveMemberships(sparse.csr_array(upper + upper.T), self.people.names)
-        self.memberships.meet(company(today, self.people.numbers(today.keys)))
+        now_local = local_second(time, settings.timezone)
+        so_far = self._corrected(plain, None, now_local) if self.counts_today else plain
+        self.memberships.meet(company(so_far.by_area(self.areas), self.people.numbers(so_far.keys)))
 
         slots = {**{number: one.slots for number, one in past.items()}, day: Slots.of(today)}
         self.places = Places({place for one in slots.values() for place in one.places})
         self._groups = groups_before(reader.store, reader.study, day)
         self.predictions = LivePredictions(self.people, self.places, slots, self._groups, settings)
+
+    def read(self, first: int, stop: int, keys: Keys | None) -> Day:
+        """These users' stays, or everyone's, in a range of local time within one day at least."""
+        number, roster = first // DAY, self.feed.state.roster
+        if lasting := len(self.lasting) and (keys is None or np.isin(keys, self.lasting).any()):
+            first, stop = number * DAY, (number + 1) * DAY
+        day = day_of(number, self._settings, roster, visits=self.feed.visits(first, stop, keys))
+        if lasting:
+            return self._corrected(day, keys)
+        return day.corrected(Corrections(ranks=self._learned.ranks))
 
     def admit(self, reporters: pl.DataFrame) -> bool:
         """Number the newcomers among these, and say whether there were any.
@@ -126,6 +144,17 @@ class Basis:
         own = self._settings
         rules = own.min_sightings, own.min_associations, own.min_days, own.max_absent_days
         return any(rule is not None for rule in rules)
+
+    def _corrected(self, day: Day, keys: Keys | None, until: int | None = None) -> Day:
+        """`day` holds all the visits of these users, or of everyone."""
+        learned, silences = self._learned, self._learned.silences
+        if not silences.height:
+            return day.corrected(Corrections(ranks=learned.ranks))
+        if keys is not None:
+            persons = self.feed.state.roster.persons(silences["device"].to_numpy())
+            learned = replace(learned, silences=silences.filter(np.isin(persons, keys)))
+        evidence = self._evidence | ({day.number: day.evidence} if day.evidence else {})
+        return day.corrected(learned.corrections(evidence, day.number, until))
 
     def _day_at(self, time: int) -> int:
         day, last = local_day(time, self._settings.timezone), self._settings.last_day

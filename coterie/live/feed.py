@@ -11,7 +11,7 @@ import polars as pl
 from coterie.live.people import Keys, positions
 from coterie.registry.study import Study
 from coterie.state.changes import Change, Gap
-from coterie.state.derive import between_people, summed
+from coterie.state.derive import between_people
 from coterie.state.digest import DayHashes, combined
 from coterie.state.layers import COUNTS, LAYERS, SIGHTINGS, USERS, VISITS, Layer
 from coterie.state.shard import Shard, shard_spaces
@@ -29,7 +29,7 @@ class News:
     sightings: pl.DataFrame
     counts: pl.DataFrame
     visits: pl.DataFrame
-    """Both are signed differences."""
+    """Both are signed differences. The visits are as they are kept, by device."""
     reporters: pl.DataFrame
     """The rows of the state's users who may have reported."""
     gap: Gap | None
@@ -90,17 +90,17 @@ class Feed:
         )
 
     def visits(self, start: int, stop: int, users: Keys | None) -> pl.DataFrame:
-        """Everyone's, or these participants' from just the shards that have them."""
+        """As they are kept: everyone's, or these participants' from the shards that have them."""
         if users is None:
-            return self.state.rows(VISITS, start, stop)
+            return self.state.kept_rows(VISITS, start, stop)
         devices, roster = users, self.state.roster
         if roster:
-            own = pl.col("participant").is_in(pl.Series(users).implode())
-            devices = roster.table.filter(own)["device"].to_numpy()
+            own = roster.table.filter(pl.col("participant").is_in(pl.Series(users).implode()))
+            devices, users = own["device"].to_numpy(), own["visitor"].to_numpy()
         read = partial(self._rows, VISITS, start, stop - 1, users)
         shards = np.unique(devices % np.uint64(len(self._spaces))).tolist()
         parts = [transact(self._store, self._spaces[shard], read) for shard in shards]
-        return parts[0] if len(parts) == 1 else summed(VISITS, _EMPTY[VISITS], *parts)
+        return parts[0] if len(parts) == 1 else pl.concat([_EMPTY[VISITS], *parts]).sort("time")
 
     def _rows(
         self, layer: Layer, first: int, last: int, users: Keys, transaction: Transaction

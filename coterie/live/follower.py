@@ -14,6 +14,7 @@ from coterie.live.feed import News
 from coterie.live.gatherings import LiveGatherings
 from coterie.live.now import any_recent
 from coterie.live.people import Keys
+from coterie.live.predictions import Places
 from coterie.live.records import Heading, Outcome
 from coterie.live.settled import Settled
 from coterie.live.summaries import Slots, company, day_of
@@ -24,7 +25,7 @@ from coterie.state.changes import Gap
 from coterie.state.derive import Rules, strong
 from coterie.state.layers import COUNTS, SIGHTINGS
 from coterie.state.view import between
-from coterie.window.day import ABSENT
+from coterie.window.day import ABSENT, Day
 
 
 class Follower:
@@ -35,6 +36,7 @@ class Follower:
         self._settings = self._feed.state.study.settings
         self._rules, self._gatherings = Rules.of(self._settings), LiveGatherings(self._people)
         self._today = basis.day * DAY, (basis.day + 1) * DAY
+        self._areas = Places(set())
         self._settled: Settled | None = None
         self._quarter: int | None = None
         self._sightings_from: int | None = None
@@ -70,7 +72,7 @@ class Follower:
             settled.digest,
             self.basis.memberships.placements(),
         )
-        gatherings = self._gatherings.changes(self.basis.places.names)
+        gatherings = self._gatherings.changes(self._areas.names)
         predictions = self.basis.predictions.changes(local)
         self._heading = heading
         idle = (
@@ -103,7 +105,11 @@ class Follower:
             self._add_sightings(news.sightings)
         if len(visits):
             first, stop = max(int(visits.min()), self._today[0]), int(visits.max()) + 1
-            self._revisit(first, stop, news.visits["user"].unique().to_numpy())
+            devices = news.visits["user"].unique().to_numpy()
+            keys = np.unique(self._feed.state.roster.persons(devices))
+            lasting = np.isin(keys, self.basis.lasting)
+            self._revisit(first, stop, keys[~lasting])
+            self._revisit(first, max(stop, self._today[1]), keys[lasting])
         if len(counts) and self.basis.counts_today:
             day = day_of(
                 self.basis.day, self._settings, counts=between(counts.sort("time"), *self._today)
@@ -122,15 +128,15 @@ class Follower:
     def _revisit(self, first: int, stop: int, keys: Keys | None) -> None:
         """Read these users' visits in the slots of this range of local time, or everyone's."""
         slot = self._settings.slot
-        first, stop = first - first % slot, min(stop + -stop % slot, self._today[1] + DAY)
-        if first >= stop:
+        first, stop, quarter = first - first % slot, stop + -stop % slot, self._quarter
+        if keys is not None and not len(keys):
             return
-        rows, users = self._feed.visits(first, stop, keys), self._numbers(keys)
-        if self._quarter is not None and first <= self._quarter < stop:
-            self._place(users, between(rows, self._quarter, self._quarter + 1))
-        if first < (stop := min(stop, self._today[1])) and self.basis.counts_today:
-            day = day_of(self.basis.day, self._settings, visits=between(rows, first, stop))
-            self.basis.predictions.set_slots(users, first, stop, Slots.of(day))
+        users, day, end = self._numbers(keys), None, min(stop, self._today[1])
+        if first < end and self.basis.counts_today:
+            day = self.basis.read(first, end, keys)
+            self.basis.predictions.set_slots(users, first, end, Slots.of(day))
+        if quarter is not None and first <= quarter < stop:
+            self._place(keys, quarter, day if quarter < end else None)
 
     def _move_to(self, now: int, local: int, ahead: int) -> None:
         start, quarter = now - RECENT_SECONDS + 1, local - local % self._rules.slot
@@ -142,17 +148,19 @@ class Follower:
             self._add_sightings(self._feed.state.rows(SIGHTINGS, start, ALWAYS[1]))
         if quarter != self._quarter:
             self._quarter = quarter
-            self._place(self._numbers(None), self._feed.visits(quarter, quarter + 1, None))
+            self._place(None, quarter)
 
     def _add_sightings(self, rows: pl.DataFrame) -> None:
         peer = pl.when(strong(self._rules)).then("peer").otherwise(NOBODY).cast(pl.UInt64)
         self._gatherings.add_sightings(rows.with_columns(peer))
 
-    def _place(self, users: Ints, visits: pl.DataFrame) -> None:
-        stays, places = main_places(visits), np.full(self._people.room + 1, UNDEFINED, np.int32)
-        numbers = self.basis.places.numbers(stays["place"].to_list())
-        places[self._people.numbers(stays["user"])] = numbers[:UNDEFINED]
-        self._gatherings.set_places(users, places[users])
+    def _place(self, keys: Keys | None, quarter: int, day: Day | None = None) -> None:
+        """Tell the gatherings these users' areas in a quarter, from its `day` if at hand."""
+        day = (day or self.basis.read(quarter, quarter + 1, keys)).by_area(self.basis.areas)
+        (placed, own), users = main_places(day, quarter), self._numbers(keys)
+        areas = np.full(self._people.room + 1, UNDEFINED, np.int32)
+        areas[self._people.numbers(placed)] = self._areas.numbers(day.places.to_list())[own]
+        self._gatherings.set_places(users, areas[users])
 
     def _numbers(self, keys: Keys | None) -> Ints:
         if keys is None:

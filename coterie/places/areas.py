@@ -4,19 +4,125 @@
 ['library', 'gym']
 """
 
-from collections.abc import Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from coterie.coding import coded, sort_key
+from coterie.durations import HOUR
+from coterie.numerics.arrays import Floats, Ints, Matrix, groups_of, matrix, run_starts
+from coterie.places.handoffs import HandOffs
+from coterie.places.inference import UNMAPPED, Traffic, infer_areas
+from coterie.settings import Place
+
+_MINOR = 0.1
+_REGULAR, _SWAPS_A_CALL = 3, 3
 
 
 @dataclass(frozen=True)
 class Areas:
     """Each place's area, by id. A place that is not listed is an area by itself, of the same id.
 
-    The id of an area on the owner's map is the name that it has there.
+    The id of an area on the owner's map is the name that it has there. An inferred one has that of
+    its first place with a plus sign, so it needs no memory to stay the same from day to day.
     """
 
     area: Mapping[str, str] = field(default_factory=dict)
 
+    @classmethod
+    def of_map(cls, places: Mapping[str, str | Place] | None) -> Self:
+        """Those that the setting `places` gives."""
+        stated = ((place, one) for place, one in (places or {}).items() if isinstance(one, Place))
+        return cls({place: one.area for place, one in stated if one.area})
+
+    def completed(self, days: Sequence[tuple[pl.Series, HandOffs]]) -> Self:
+        """With those inferred from some days' hand-offs, each beside the ids of its places."""
+        if not any(len(own.count) for _, own in days):
+            return self
+        places, traffic = _traffic(days)
+        on_map = {name: at for at, name in enumerate(sorted({*self.area.values()}))}
+        mapped = np.array([on_map.get(name, UNMAPPED) for name in self.of(places)])
+        labels = infer_areas(traffic, mapped)
+
+        area, taken = dict(self.area), {*places, *on_map}
+        for members in groups_of(labels):
+            if len(stated := members[mapped[members] != UNMAPPED]):
+                [name] = self.of([places[stated[0]]])
+            else:
+                name = places[_first_used(members, traffic.hours)]
+                while name in taken:
+                    name += "+"
+                taken.add(name)
+            area.update(dict.fromkeys((places[at] for at in members.tolist()), name))
+        return type(self)(area)
+
     def of(self, places: Iterable[str]) -> list[str]:
         """The id of each place's area."""
         return [self.area.get(place, place) for place in places]
+
+    def of_column(self, places: pl.Series) -> pl.Series:
+        """The same, for a column in which places recur."""
+        if not self.area or places.is_empty():
+            return places
+        distinct, codes = coded(places)
+        return pl.Series(places.name, self.of(distinct.to_list()), pl.String).gather(codes)
+
+    def activities(self, places: Mapping[str, str | Place] | None) -> dict[str, str]:
+        """By area, what the setting `places` says of it, or else of most of its places."""
+        said = {
+            name: activity
+            for name, one in (places or {}).items()
+            if (activity := one.activity if isinstance(one, Place) else one)
+        }
+        votes = defaultdict[str, Counter[str]](Counter)
+        for name, area in zip(said, self.of(said), strict=True):
+            votes[area][said[name]] += 1
+        return {
+            area: said.get(area) or max(sorted(own), key=own.__getitem__)
+            for area, own in votes.items()
+        }
+
+
+NO_AREAS = Areas()
+
+
+def _traffic(days: Sequence[tuple[pl.Series, HandOffs]]) -> tuple[list[str], Traffic]:
+    """All the days' places in order, and the traffic among them."""
+    listed = pl.concat(names for names, _ in days)
+    number = sort_key([listed])
+    places = listed.gather(np.unique(number, return_index=True)[1]).to_list()
+    numbers = np.split(number, np.cumsum([len(names) for names, _ in days])[:-1])
+    parts = [
+        (at[own.one], at[own.other], own.count, own.undone, own.seconds, own.when, at[own.called])
+        for at, (_, own) in zip(numbers, days, strict=True)
+    ]
+    one, other, moves, undone, seconds, when, called = map(np.concatenate, zip(*parts, strict=True))
+
+    def both_ways(rows: Ints, columns: Ints, counts: object) -> Matrix:
+        half = matrix(rows, columns, counts, (len(places), len(places)))
+        return sparse.csr_array(half + half.T)
+
+    order = np.argsort(when, kind="stable")
+    # Only regulars tell anything. Others come to different places at the same time by chance.
+    calls = np.diff(run_starts(when[order]), append=len(order))
+    order = order[np.repeat(calls >= _REGULAR, calls)]
+    steps = range(1, _SWAPS_A_CALL + 1)
+    earlier = np.concatenate([order[:-step] for step in steps])
+    later = np.concatenate([order[step:] for step in steps])
+    swapped = (when[earlier] == when[later]) & (called[earlier] != called[later])
+    return places, Traffic(
+        both_ways(one, other, moves),
+        both_ways(one, other, undone),
+        both_ways(called[earlier[swapped]], called[later[swapped]], 1),
+        np.bincount(number, seconds) / HOUR,
+    )
+
+
+def _first_used(members: Ints, hours: Floats) -> int:
+    """A place that is seldom heard may be in the area on one day and not on the next."""
+    return int(members[hours[members] >= _MINOR * hours[members].mean()][0])

@@ -10,13 +10,14 @@ A user spends 20 minutes of the day's first half-hour at place 3, and then 10 at
 [4, -1]
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
+from coterie.coding import order_of, starts_of_runs
 from coterie.durations import DAY, NIGHT_ENDS
-from coterie.numerics.arrays import Bools, Ints, run_starts
+from coterie.numerics.arrays import Bools, Ints, ranges, run_starts
 
 UNDEFINED = -1
 """The place of a slot in which no place holds enough of the time."""
@@ -44,10 +45,53 @@ class Stays:
 
     def where(self, kept: Bools) -> Self:
         """Only the pieces that `kept` marks."""
-        if kept.all():
-            return self
-        numbers = self.user[kept], self.place[kept], self.time[kept], self.amount[kept]
-        return type(self)(self.day, *numbers, self.closes[kept])
+        return self if kept.all() else self.take(kept)
+
+    def take(self, rows: Ints | Bools) -> Self:
+        """These pieces, in this order."""
+        numbers = self.user[rows], self.place[rows], self.time[rows], self.amount[rows]
+        return type(self)(self.day, *numbers, self.closes[rows])
+
+    def renumbered(self, users: Ints | None = None, places: Ints | None = None) -> Self:
+        """With a new number for each user, or place. The pieces keep their order."""
+        user = self.user if users is None else users[self.user]
+        return replace(self, user=user, place=self.place if places is None else places[self.place])
+
+    def continues(self, piece: int) -> Bools:
+        """Whether each piece follows straight on the one before, of the same user and place."""
+        follows = ~starts_of_runs(self.user, self.place)
+        follows[1:] &= np.diff(self.time) == piece
+        return follows
+
+    @classmethod
+    def spanning(
+        cls, day: int, user: Ints, place: Ints, start: Ints, stop: Ints, piece: int
+    ) -> Self:
+        """The pieces of stays that each last from `start` up to `stop`."""
+        lengths = (stop - 1) // piece - start // piece + 1
+        time, stay = (
+            ranges(start // piece, lengths) * piece,
+            np.repeat(np.arange(len(user)), lengths),
+        )
+        amount = np.minimum(stop[stay], time + piece) - np.maximum(start[stay], time)
+        return cls(day, user[stay], place[stay], time, amount, stop[stay] >= time + piece)
+
+    @classmethod
+    def added(cls, *parts: Self) -> Self:
+        """One day's pieces in their proper order, with those of one user, place and time summed."""
+        user, place, time, amount, closes = (
+            np.concatenate([getattr(part, name) for part in parts])
+            for name in ("user", "place", "time", "amount", "closes")
+        )
+        key = (user * np.int64(place.max(initial=0) + 1) + place) * (DAY // 60) + time // 60
+        order = order_of(key)
+        first = run_starts(key[order])
+        return cls(
+            parts[0].day,
+            *(own[order[first]].astype(np.int32, copy=False) for own in (user, place, time)),
+            np.add.reduceat(amount[order], first, dtype=np.int32),
+            np.logical_or.reduceat(closes[order], first),
+        )
 
     def in_slots(self, slot: int) -> Self:
         """The same stays, added up into pieces of `slot` seconds."""
@@ -87,3 +131,21 @@ def _top_places(stays: Stays, scores: Ints, users: int, slot: int) -> Ints:
     ranks = (scores.astype(np.int64) << 32) - stays.place
     np.maximum.at(best, stays.user * slots + stays.time // slot, ranks)
     return np.where(best > 0, -best % 2**32, UNDEFINED).astype(np.int32).reshape(users, slots)
+
+
+class PackedStays:
+    """Stays in their proper order, in less than half the memory."""
+
+    def __init__(self, stays: Stays) -> None:
+        first = run_starts(stays.user)
+        self._day, self.users = stays.day, stays.user[first]
+        self._lengths, self._closes = np.diff(first, append=len(stays)), stays.closes
+        self._place = stays.place.astype(np.min_scalar_type(stays.place.max(initial=0)))
+        self._minute, self._amount = (
+            own.astype(np.int16) for own in (stays.time // 60, stays.amount)
+        )
+
+    def unpacked(self) -> Stays:
+        place, amount = self._place.astype(np.int32), self._amount.astype(np.int32)
+        user, time = np.repeat(self.users, self._lengths), self._minute * np.int32(60)
+        return Stays(self._day, user, place, time, amount, self._closes)

@@ -1,11 +1,13 @@
 """ETC counts and visit sets from facts. Both are sums, so a change is added as a difference."""
 
+from collections.abc import Iterator
 from math import gcd
 from typing import Self
 
 import msgspec
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from coterie.coding import Codes, order_of, sort_key, starts_of_runs
 from coterie.events.model import NO_END, NO_RSSI
@@ -13,6 +15,7 @@ from coterie.ids import NOBODY, STRANGER
 from coterie.localtime import ALWAYS, local_seconds
 from coterie.settings import Settings
 from coterie.state.layers import COUNTS, Layer
+from coterie.state.markers import LAPSED, NOWHERE, SESSION
 from coterie.state.resuming import resumptions
 from coterie.state.roster import Roster
 
@@ -34,6 +37,8 @@ class Rules(msgspec.Struct, frozen=True):
     roster: str
     edition: int = 0
     """Of the derivation itself. Raising it makes stored counts and visits be derived again."""
+    markers: bool = False
+    """Whether the visits hold those of `coterie.state.markers`."""
 
     @classmethod
     def of(cls, settings: Settings, roster: str = "") -> Self:
@@ -46,6 +51,7 @@ class Rules(msgspec.Struct, frozen=True):
             settings.min_rssi,
             roster,
             edition=1,
+            markers=settings.max_silence is None,
         )
 
 
@@ -109,7 +115,10 @@ def visits(associations: pl.DataFrame, rules: Rules, roster: Roster) -> pl.DataF
 def resumed_visits(associations: pl.DataFrame, rules: Rules, roster: Roster) -> list[pl.DataFrame]:
     """The visits of sessions that go on after an interruption, as one table or none."""
     stays = resumptions(associations)
-    return [] if stays is None else [slices(stays, stays["end"].to_numpy(), rules, roster)]
+    if stays is None:
+        return []
+    unmarked = msgspec.structs.replace(rules, markers=False)
+    return [slices(stays, stays["end"].to_numpy(), unmarked, roster)]
 
 
 def still_going(associations: pl.DataFrame, time: int, rules: Rules) -> pl.DataFrame:
@@ -127,21 +136,47 @@ def still_going(associations: pl.DataFrame, time: int, rules: Rules) -> pl.DataF
 def slices(associations: pl.DataFrame, ends: Codes, rules: Rules, roster: Roster) -> pl.DataFrame:
     """Seconds in each slot, not yet summed, of stays whose `ends` are known."""
     times, step = associations["time"].to_numpy(), rules.slot
-    users, places = roster.owners(associations, "user"), associations["place"]
-    counted = places.is_not_null().to_numpy() & (ends > times) & (users.to_numpy() != NOBODY)
+    users, places = roster.visitors(associations).to_numpy(), associations["place"]
+    counted = places.is_not_null().to_numpy() & (ends > times) & (users != NOBODY)
     lengths = ((ends - 1) // step - times // step + 1) * counted
     stay = np.repeat(np.arange(len(times)), lengths)
     firsts = np.cumsum(lengths) - lengths
     starts = ((times // step - firsts)[stay] + np.arange(len(stay))) * step
     stops = np.minimum(ends[stay], starts + step)
+    amounts, names = stops - np.maximum(times[stay], starts), places.gather(stay)
+    closes = (stops == starts + step).astype(np.int8)
+    for rows, at, amount, name in _markers(associations, ends, users != NOBODY, rules):
+        stay, starts = np.append(stay, rows), np.append(starts, at - at % step)
+        amounts, names = np.append(amounts, amount), names.append(name)
+        closes = np.append(closes, np.zeros(len(rows), np.int8))
     pieces = {
         "time": starts,
-        "user": users.to_numpy()[stay],
-        "place": places.gather(stay),
-        "amount": (stops - np.maximum(times[stay], starts)).astype(np.int32),
-        "closes": (stops == starts + step).astype(np.int8),
+        "user": users[stay],
+        "place": names,
+        "amount": amounts.astype(np.int32),
+        "closes": closes,
     }
     return pl.DataFrame(pieces).with_columns(_start_of(step, rules))
+
+
+def _markers(
+    associations: pl.DataFrame, ends: Codes, wanted: NDArray[np.bool_], rules: Rules
+) -> Iterator[tuple[Codes, Codes, Codes, pl.Series]]:
+    """For each kind that occurs: the associations' rows, and its times, amounts and ids."""
+    if not rules.markers:
+        return
+    times, stated, places = (associations[name] for name in ("time", "end", "place"))
+    start, end, placed = times.to_numpy(), stated.to_numpy(), places.is_not_null().to_numpy()
+    lapses = (end == NO_END) & (ends == start + rules.max_silence)
+    if len(rows := np.flatnonzero(wanted & placed & lapses)):
+        names = pl.Series([LAPSED]) + places.gather(rows)
+        yield rows, ends[rows] - 1, (ends[rows] - 1) % rules.slot + 1, names
+    for name, marked, amounts in (
+        (NOWHERE, ~placed | (end == start) & (end != NO_END), rules.slot - start % rules.slot),
+        (SESSION, placed & (end - start > rules.max_silence), end - start),
+    ):
+        if len(rows := np.flatnonzero(wanted & marked)):
+            yield rows, start[rows], amounts[rows], pl.Series([name]).new_from_index(0, len(rows))
 
 
 def summed(layer: Layer, *parts: pl.DataFrame) -> pl.DataFrame:

@@ -55,7 +55,10 @@ VISITS = Layer(
     pl.Schema({**_TIME_AND_USER, "place": pl.String(), "amount": pl.Int32(), "closes": pl.Int8()}),
     ("time", "user", "place"),
 )
-"""Visit sets: the amount is seconds at the place. `closes` is 1 if there at the slot's end."""
+"""Visit sets: the amount is seconds at the place. `closes` is 1 if there at the slot's end.
+
+As they are kept, the user is one of `Roster.visitors`, and some rows are `markers`.
+"""
 
 LAYERS = (SIGHTINGS, ASSOCIATIONS, COUNTS, VISITS)
 

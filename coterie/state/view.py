@@ -14,6 +14,7 @@ from coterie.state.clock import corroborated
 from coterie.state.derive import between_people, summed
 from coterie.state.digest import DayHashes, state_digest
 from coterie.state.layers import ASSOCIATIONS, COUNTS, SIGHTINGS, VISITS, Layer
+from coterie.state.markers import without_markers
 from coterie.state.roster import Roster
 
 _DAYS_AT_ONCE, _USER_DAYS_AT_ONCE = 16, 10_000
@@ -36,19 +37,26 @@ class StateView(ABC):
     def rows(self, layer: Layer, start: int, stop: int) -> pl.DataFrame:
         """The same, of participants and not of their devices."""
         rows = self.kept_rows(layer, start, stop)
+        if layer is VISITS:
+            rows = without_markers(rows)
         if not self.roster:
             return rows
         if layer is SIGHTINGS:
             return between_people(rows, self.roster)
         if layer is ASSOCIATIONS:
             return rows.with_columns(self.roster.owners(rows, "user"))
+        if layer is VISITS:
+            rows = rows.with_columns(user=self.roster.persons(rows["user"].to_numpy()))
         return summed(layer, rows)
 
-    def by_day(self, layer: Layer, days: Iterable[int]) -> Iterator[tuple[int, pl.DataFrame]]:
-        """The rows of each of these days, in order. Days near each other share one read."""
+    def by_day(
+        self, layer: Layer, days: Iterable[int], *, kept: bool = False
+    ) -> Iterator[tuple[int, pl.DataFrame]]:
+        """The `rows`, or `kept_rows`, of each of these days in order. Near days share one read."""
+        read = self.kept_rows if kept else self.rows
         for _, near in groupby(sorted(days), key=lambda day: day // self.days_at_once):
             wanted = list(near)
-            rows = self.rows(layer, wanted[0] * DAY, (wanted[-1] + 1) * DAY)
+            rows = read(layer, wanted[0] * DAY, (wanted[-1] + 1) * DAY)
             for day in wanted:
                 yield day, between(rows, day * DAY, (day + 1) * DAY)
 

@@ -9,11 +9,15 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from coterie.durations import DAY
+from coterie.localtime import local_second
 from coterie.numerics.arrays import Bools, Encounters, Ints, Matrix
 from coterie.settings import Settings
+from coterie.state.derive import USUAL_SILENCE, Rules
 from coterie.state.layers import COUNTS, VISITS
 from coterie.state.view import StateView
 from coterie.window.day import ABSENT, Day, WindowDay, numbered
+from coterie.window.learning import Evidence, Learner
 from coterie.window.period import Period
 from coterie.window.persistence import persistence
 from coterie.window.records import Rule
@@ -21,6 +25,8 @@ from coterie.window.selection import Selection
 from coterie.window.window import PairSum, Window
 
 _USER_DAYS_AT_ONCE = 10_000
+# With so many earlier days, the last would add little, and would change the areas all day long.
+_ENOUGH_DAYS = 7
 _NO_COUNTS, _NO_VISITS = COUNTS.empty(), VISITS.empty()
 
 
@@ -82,6 +88,7 @@ class Windows:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._days: dict[int, Day] = {}
+        self._learner = Learner(settings)
         self._persistence = _RunningSum(WindowDay.company, persistence)
         self._sum = cache(partial(_RunningSum, WindowDay.encounters))
 
@@ -98,20 +105,39 @@ class Windows:
         users = selection.users.filter(pl.col("user").is_in(taking_part.implode())).sort("name")
         users, rules = self._present_enough(users, days, period)
         keys = users["user"]
-        own = {
-            day.number: WindowDay(day, numbers)
-            for day, numbers in zip(days, _numbers(days, keys), strict=True)
-        }
-        return Window(
-            replace(period, days={day.number: day.hashes for day in days}),
-            self._settings,
-            keys,
-            users["name"].to_list(),
-            selection.rules + rules,
-            own,
-            lambda pair_sum: self._sum(pair_sum).over(keys, own.values()),
-            lambda: self._persistence.over(keys, own.values()),
-        )
+        plain = [WindowDay(*one) for one in zip(days, _numbers(days, keys), strict=True)]
+        evidence = {day.number: day.evidence for day in days if day.evidence}
+        earlier = {number: one for number, one in evidence.items() if number < period.last}
+
+        def read_by(known: dict[int, Evidence], dawn: Callable[[], Window] | None) -> Window:
+            learned = self._learner.learn(known)
+            until = (
+                _filled_until(state, period, self._settings) if learned.silences.height else None
+            )
+            own = {}
+            for one in plain:
+                number = one.day.number
+                day = one.day.corrected(learned.corrections(evidence, number, until))
+                numbers = one.numbers if day.keys is one.day.keys else next(_numbers([day], keys))
+                own[number] = WindowDay(day, numbers, learned.areas)
+            return Window(
+                replace(period, days={day.number: day.hashes for day in days}),
+                self._settings,
+                keys,
+                users["name"].to_list(),
+                selection.rules + rules,
+                own,
+                lambda pair_sum: self._sum(pair_sum).over(keys, plain),
+                lambda: self._persistence.over(keys, map(WindowDay.by_area, own.values())),
+                learned,
+                state.roster,
+                until,
+                dawn,
+            )
+
+        if len(earlier) >= min(len(evidence), _ENOUGH_DAYS):
+            return read_by(earlier, None)
+        return read_by(evidence, cache(lambda: read_by(earlier, None)))
 
     def _present_enough(
         self, users: pl.DataFrame, days: list[Day], period: Period
@@ -141,12 +167,20 @@ class Windows:
         for _, near in groupby(sorted(missing), lambda number: number // at_once):
             some = set(near)
             counts, visits = (
-                dict(state.by_day(layer, some & state.hashes[layer.name].keys()))
-                for layer in (COUNTS, VISITS)
+                dict(state.by_day(one, some & state.hashes[one.name].keys(), kept=one is VISITS))
+                for one in (COUNTS, VISITS)
             )
             for number in some:
                 rows = counts.pop(number, _NO_COUNTS), visits.pop(number, _NO_VISITS)
-                self._days[number] = Day(number, *rows, self._settings)
+                self._days[number] = Day(number, *rows, self._settings, state.roster)
+
+
+def _filled_until(state: StateView, period: Period, settings: Settings) -> int | None:
+    """Silence tells nothing of the future, so it is filled only as far as a stay just begun is."""
+    if state.clock is None:
+        return None
+    now, piece = local_second(state.clock, settings.timezone), Rules.of(settings).slot
+    return (now + USUAL_SILENCE) // piece * piece + piece if now // DAY <= period.last else None
 
 
 def _keys(days: list[Day], marks: Callable[[Day], Bools]) -> pl.Series:

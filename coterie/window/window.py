@@ -15,7 +15,10 @@ from coterie.places.areas import Areas
 from coterie.places.stays import UNDEFINED, Stays
 from coterie.places.timeline import Timeline
 from coterie.settings import Settings
+from coterie.state.derive import Rules
+from coterie.state.roster import Roster
 from coterie.window.day import ABSENT, Day, WindowDay, numbered, within_hours
+from coterie.window.learning import Learned
 from coterie.window.period import Period
 from coterie.window.records import Rule
 
@@ -38,6 +41,13 @@ class Window:
     """Sums over encounters. They are shared, and must not be changed."""
     persistence: Callable[[], Matrix]
     """Intervals together, by encounters or else by shared visits."""
+    learned: Learned
+    roster: Roster
+    filled_until: int | None
+    """The local time past which no silence is filled, where that cuts one of its days short."""
+    dawn: Callable[[], "Window"] | None
+    """Makes `at_dawn`, unless that is this window."""
+    is_by_area: bool = False
 
     def numbers(self, groups: Sequence[Sequence[str]]) -> list[Ints]:
         number = {name: at for at, name in enumerate(self.names)}
@@ -69,25 +79,36 @@ class Window:
         """In order. The methods number places by their position here."""
         return self._places.to_list()
 
-    @cached_property
+    @property
     def areas(self) -> Areas:
-        return Areas()
+        return self.learned.areas
 
     @property
     def by_area(self) -> "Window":
         """The same window with areas for places: in `places`, `stays` and `timeline`."""
-        return self
+        return self._merged or self
 
     @cached_property
     def area_numbers(self) -> Ints:
         """For each of `places` its position in `by_area.places`, and last UNDEFINED for itself."""
-        ids = pl.Series(self.areas.of(self.places), dtype=pl.String)
+        ids = self._places if self.is_by_area else self.areas.of_column(self._places)
         return np.append(numbered(ids, self.by_area._places), np.int32(UNDEFINED))
 
     @property
     def at_dawn(self) -> "Window":
         """The same days, but read by what was known before the last began, as forecasts must be."""
-        return self
+        if self.dawn is None:
+            return self
+        return self.dawn().by_area if self.is_by_area else self.dawn()
+
+    @cached_property
+    def silences(self) -> Ints:
+        """For each user, the seconds for which an association with no end is taken to last."""
+        seconds = np.full(len(self.names) + 1, Rules.of(self.settings).max_silence)
+        longer = self.learned.silences
+        users = numbered(pl.Series(self.roster.persons(longer["device"].to_numpy())), self.keys)
+        np.maximum.at(seconds, users, longer["silence"].to_numpy())
+        return seconds[:ABSENT]
 
     def stays(self) -> Iterator[Stays]:
         """Those in the hours that count, for each day that has any."""
@@ -115,11 +136,19 @@ class Window:
         return Timeline(slot, starts, within_hours(starts, self.settings), *tables[:, :ABSENT])
 
     @cached_property
+    def _merged(self) -> "Window | None":
+        days = {number: one.by_area() for number, one in self.days.items()}
+        if all(days[number].day is one.day for number, one in self.days.items()):
+            return None
+        return replace(self, days=days, is_by_area=True)
+
+    @cached_property
     def _places(self) -> pl.Series:
         visited = [pl.Series(dtype=pl.String)]
         for one in self.days.values():
-            places, stays = one.day.places, one.day.stays
+            places = one.day.places
             if (one.numbers[one.day.visitors] == ABSENT).any():
+                stays = one.day.stays
                 places = places[np.unique(stays.place[one.numbers[stays.user] != ABSENT])]
             visited.append(places)
         return pl.concat(visited).unique().sort()

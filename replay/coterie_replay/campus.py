@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from coterie.numerics.arrays import Ints
+from coterie_replay.network import Network
 
 Kind = Literal["team", "class", "circle"]
 ChangeKind = Literal["split", "merge", "form"]
@@ -55,6 +56,7 @@ class Campus:
     team_sizes: tuple[int, int] = (6, 14)
     stable: bool = False
     """If False, teams split, merge and form every ten days."""
+    network: Network = field(default_factory=Network)
     groups: list[TrueGroup] = field(default_factory=list, init=False)
     changes: list[PlantedChange] = field(default_factory=list, init=False)
 
@@ -73,6 +75,17 @@ class Campus:
     @property
     def names(self) -> list[str]:
         return [f"u{user:0{len(str(self.users - 1))}}" for user in range(self.users)]
+
+    @property
+    def laptops(self) -> dict[str, str]:
+        """Each laptop's id, and its owner's. The first users have them."""
+        owners = self.names[: round(self.network.laptops * self.users)]
+        return {f"{name}-laptop": name for name in owners}
+
+    def roster(self) -> list[dict[str, str]]:
+        """Whose each device is, without saying which are carried. Empty if all are phones."""
+        devices = {**{name: name for name in self.names}, **self.laptops} if self.laptops else {}
+        return [{"device": device, "participant": name} for device, name in devices.items()]
 
     def on(self, day: int, kind: Kind | None = None) -> list[TrueGroup]:
         """The groups that exist on a day, counted from 0: all, or those of one kind."""

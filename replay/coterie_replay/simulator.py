@@ -6,11 +6,12 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from coterie.durations import DAY
+from coterie.durations import DAY, HOUR
 from coterie.events.model import NO_END, NO_RSSI, RECORDS
 from coterie.localtime import day_number
 from coterie.numerics.arrays import Bools, Floats, Ints
 from coterie_replay.campus import Campus, TrueGroup
+from coterie_replay.network import Network, Roaming
 
 FIRST_DAY = date(2026, 1, 5)
 """A Monday. The campus keeps UTC."""
@@ -44,25 +45,65 @@ class Simulator:
         # Phones do not scan in step.
         self._phase = random.integers(0, 60, users)
 
-    def hours(self) -> Iterator[pl.DataFrame]:
-        """The records of each hour, in order of time."""
+    def places(self) -> pl.DataFrame:
+        """The true map: each `place`, and its building as the `area`."""
+        return self._campus.network.places(self._places.to_list())
+
+    def positions(self) -> Iterator[pl.DataFrame]:
+        """For each day, the building (`area`) that each `user` is truly in from each `time` on."""
         for day in range(self._campus.days):
-            random = np.random.default_rng([self._campus.seed, 1, day])
+            where = self._whereabouts(day, self._random_of(day))
+            tick, user = np.nonzero(np.diff(where, axis=0, prepend=-1))
+            rows = self._rows(_start_of(day), tick, user)
+            yield rows.with_columns(area=self._places[where[tick, user]])
+
+    def hours(self) -> Iterator[pl.DataFrame]:
+        """The records of each hour, in order of time. The scans do not depend on the network."""
+        campus = self._campus
+        devices = campus.users + len(campus.laptops)
+        roaming = Roaming(campus.network, len(self._places), devices, campus.seed)
+        for day in range(campus.days):
+            random = self._random_of(day)
             where = self._whereabouts(day, random)
-            switched_on = random.random(self._campus.users) >= _PHONE_OFF
+            switched_on = random.random(campus.users) >= _PHONE_OFF
             # A phone logs its tower on every move, and every quarter of an hour.
             logs = (np.diff(where, axis=0, prepend=-1) != 0) | (np.arange(_TICKS) % 3 == 0)[:, None]
+            is_tidy = campus.network == Network()
+            roamed = None if is_tidy else self._roamed(roaming, day, where, switched_on)
             for first in range(0, _TICKS, _TICKS_AN_HOUR):
-                hour = slice(first, first + _TICKS_AN_HOUR)
-                start = (day_number(FIRST_DAY) + day) * DAY + first * _TICK
+                hour, start = slice(first, first + _TICKS_AN_HOUR), _start_of(day) + first * _TICK
                 scans = self._scans(where[hour], switched_on, start, random)
                 towers = self._associations(where[hour], logs[hour] & switched_on, start, random)
+                if roamed is not None:
+                    towers = roamed.filter(pl.col("time").is_between(start, start + HOUR, "left"))
                 records = pl.concat([scans, towers], how="diagonal").with_columns(
-                    pl.col("rssi").fill_null(NO_RSSI), end=NO_END
+                    pl.col("rssi").fill_null(NO_RSSI), pl.col("end").fill_null(NO_END)
                 )
                 yield (
                     records.select(RECORDS.names()).cast(RECORDS).sort("time", maintain_order=True)
                 )
+
+    def _random_of(self, day: int) -> np.random.Generator:
+        return np.random.default_rng([self._campus.seed, 1, day])
+
+    def _roamed(self, roaming: Roaming, day: int, where: Ints, switched_on: Bools) -> pl.DataFrame:
+        """A day's associations of phones and laptops, as the campus's network logs them."""
+        campus, desks = self._campus, self._home.copy()
+        for team in campus.on(day, "team"):
+            desks[team.members] = self._place_number[team.place]
+        laptops = len(campus.laptops)
+        log = roaming.day(
+            np.hstack([where, np.tile(desks[:laptops], (_TICKS, 1))]),
+            np.append(switched_on, np.ones(laptops, bool)),
+            np.append(self._phase, self._phase[:laptops] + 60),
+        )
+        return log.select(
+            pl.col("time") + _start_of(day),
+            pl.when(pl.col("end") != NO_END).then(pl.col("end") + _start_of(day)),
+            user=pl.Series([*campus.names, *campus.laptops]).gather(log["device"]),
+            place=self.places()["place"].gather(log["place"]),
+            scan=False,
+        )
 
     def _whereabouts(self, day: int, random: np.random.Generator) -> Ints:
         """The place of each user, a row for each tick."""
@@ -126,12 +167,19 @@ class Simulator:
         tick, user = np.nonzero(logs)
         strays = random.random(len(user)) < _FAR_TOWER
         tower = (where[tick, user] + strays * random.integers(1, 4, len(user))) % len(self._places)
-        return self._rows(start, tick, user).with_columns(scan=False, place=self._places[tower])
+        rows = self._rows(start, tick, user)
+        return rows.with_columns(
+            scan=False, place=self._places[tower], end=pl.lit(NO_END, pl.Int64)
+        )
 
     def _rows(self, start: int, tick: Ints, user: Ints) -> pl.DataFrame:
         return pl.DataFrame(
             {"time": start + tick * _TICK + self._phase[user], "user": self._names[user]}
         )
+
+
+def _start_of(day: int) -> int:
+    return (day_number(FIRST_DAY) + day) * DAY
 
 
 def _meeting_room(team: TrueGroup) -> str:

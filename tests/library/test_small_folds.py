@@ -93,7 +93,8 @@ def write(store, *events, study=STUDY):
 def test_the_log_brings_a_followers_counts_and_visits_up_to_date(store):
     write(store, scan("a", MONDAY, "b"), association("a", MONDAY, "x"))
     stamp = ask(store, lambda shard: shard.head.stamp)
-    held = {one: StoredState.read(store, STUDY).rows(one, *ALWAYS) for one in (COUNTS, VISITS)}
+    before = StoredState.read(store, STUDY)
+    held = {one: before.kept_rows(one, *ALWAYS) for one in (COUNTS, VISITS)}
     write(store, scan("a", MONDAY, "b", "c"))
     write(store, association("a", MONDAY + 60, "y"), scan("c", MONDAY + 5, "a"))
     change, state = ask(store, lambda own: own.changes_since(stamp)), StoredState.read(store, STUDY)
@@ -101,7 +102,8 @@ def test_the_log_brings_a_followers_counts_and_visits_up_to_date(store):
     assert change.associations["place"].to_list() == ["y"]
     assert set(change.users["name"]) == {"a", "c"}
     for layer, more in ((COUNTS, change.counts), (VISITS, change.visits)):
-        assert summed(layer, held[layer], more).equals(summed(layer, state.rows(layer, *ALWAYS)))
+        now = summed(layer, state.kept_rows(layer, *ALWAYS))
+        assert summed(layer, held[layer], more).equals(now)
 
 
 def test_a_follower_is_told_of_what_the_log_does_not_hold(store, monkeypatch):

@@ -40,7 +40,7 @@ def visits(events, settings, slot):
     }
     for (user, time), winner in winners.items():
         later = [e for (who, other), e in winners.items() if who == user and other > time]
-        end = winner["end"] or time + settings.max_silence
+        end = winner["end"] or time + (settings.max_silence or 1800)
         for minute in range(time, end, 60) if winner["place"] else []:
             begun = [e for e in later if e["time"] <= minute]
             # Only a session with an end comes back, and only after sessions that are over.

@@ -10,7 +10,6 @@ from coterie.settings import Method, Settings
 
 _OF_SOCIALDBC = (
     "pooling",
-    "places",
     "activities",
     "epsilon",
     "min_joint_visits",

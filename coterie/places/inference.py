@@ -1,0 +1,117 @@
+"""Infers areas from how devices pass between places.
+
+Among the antennas of one building, hand-offs mix: any part has about as many with the rest as
+within itself. Between neighbouring buildings they are a small share. People who walk back and
+forth do so a few times a day, and a device is handed on several times an hour.
+
+Places 0 and 1 trade a device all day, as do 2 and 3, and it sometimes strays between the pairs:
+
+>>> moves = sparse.csr_array([[0, 90, 4, 3], [90, 0, 2, 4], [4, 2, 0, 80], [3, 4, 80, 0]])
+>>> traffic = Traffic(moves, moves, sparse.csr_array((4, 4)), hours=np.full(4, 20.0))
+>>> infer_areas(traffic, np.full(4, UNMAPPED)).tolist()
+[0, 0, 2, 2]
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from coterie.numerics.arrays import Bools, Floats, Ints, Matrix, contracted, matrix, rows_of
+from coterie.places.joining import joined
+
+UNMAPPED = -1
+
+# Hand-offs an hour within an area, where much of the study's time is in such areas, and elsewhere.
+_RESTLESS, _RESTLESS_ALONE = 0.4, 3.0
+_MUCH = 1 / 3
+_CONVINCING = 40
+_MINOR, _AT_HOME = 0.25, 0.6
+
+
+@dataclass(frozen=True, eq=False)
+class Traffic:
+    """What some days say of each pair of places, in symmetric matrices."""
+
+    moves: Matrix
+    """How often a device went straight from one to the other."""
+    undone: Matrix
+    """How many of those moves were ping-pong."""
+    swaps: Matrix
+    """How often a device had one in place of the other, at the same time of another day."""
+    hours: Floats
+    """The time spent at each place."""
+
+
+def infer_areas(traffic: Traffic, mapped: Ints) -> Ints:
+    """For each place, the first place of its area.
+
+    Places with the same number in `mapped` are one area, and those with different numbers never
+    are. UNMAPPED ones may join them.
+    """
+    moves, hours, is_mapped = traffic.moves, traffic.hours, mapped != UNMAPPED
+    own = np.arange(len(hours))
+    given = _first_of(np.where(is_mapped, len(own) + mapped, own))
+    if not moves.nnz:
+        return given
+    # A place with far fewer hand-offs than is usual holds its devices, as a whole building does.
+    rates = moves.sum(axis=1) / np.maximum(hours, 1e-9)
+    usual = np.quantile(rates, 0.5, weights=hours, method="inverted_cdf")
+    labels = joined(moves, hours * max(usual / 2, 2 * _RESTLESS), given, is_mapped)
+
+    def only(kept: Bools) -> Ints:
+        return _first_of(np.where(kept, labels, len(own) + given))
+
+    labels = only(is_mapped | ~_are_outsiders(moves, labels))
+    time, bounces = np.bincount(labels, hours), _surely(_within_sets(traffic.undone, labels))
+    if time[bounces >= _RESTLESS * time].sum() <= _MUCH * time.sum():
+        # The places are buildings, so only a few that are plainly antennas are joined.
+        return only((bounces >= np.maximum(_RESTLESS_ALONE * time, _CONVINCING))[labels])
+    labels = only((_surely(_within_sets(moves, labels)) >= _RESTLESS * time)[labels])
+    return _first_of(_joined_by_swaps(traffic, labels, is_mapped))
+
+
+def _are_outsiders(moves: Matrix, labels: Ints) -> Bools:
+    """A cafe that many offices visit has joined one of them, and matters little to it."""
+    within = _within(moves, labels)
+    mean = np.bincount(labels, within)[labels] / np.bincount(labels)[labels]
+    return np.asarray((within < _MINOR * mean) & (within < _AT_HOME * moves.sum(axis=1)))
+
+
+def _joined_by_swaps(traffic: Traffic, labels: Ints, is_mapped: Bools) -> Ints:
+    """Where visits are too short for hand-offs, regulars get now one antenna and now another."""
+    moves = traffic.moves
+    loose = (4 * _within_sets(moves, labels) < np.bincount(labels, moves.sum(axis=1)))[labels]
+    swapping = (np.bincount(labels, np.diff(traffic.swaps.indptr)) > 0)[labels]
+    adjoining = contracted(moves, labels)
+    links = sparse.csr_array(traffic.swaps + moves)
+    one, other = rows_of(links), links.indices
+    # Two halls that the same people use on different days swap too, but are not next to each other.
+    kept = swapping[one] & swapping[other]
+    if kept.any():
+        ends = one[kept], other[kept]
+        kept[kept] = loose[ends[0]] & loose[ends[1]] | (
+            adjoining[labels[ends[0]], labels[ends[1]]] > 0
+        )
+    links = matrix(one[kept], other[kept], links.data[kept], links.shape)
+    return joined(links, np.zeros(len(labels)), labels, is_mapped)
+
+
+def _surely(counts: Floats) -> Floats:
+    """One standard error less."""
+    return np.asarray(counts - np.sqrt(counts))
+
+
+def _within(moves: Matrix, labels: Ints) -> Floats:
+    """Each place's moves within its own set."""
+    one = rows_of(moves)
+    return np.bincount(one, moves.data * (labels[one] == labels[moves.indices]), len(labels))
+
+
+def _within_sets(moves: Matrix, labels: Ints) -> Floats:
+    return np.bincount(labels, _within(moves, labels)) / 2
+
+
+def _first_of(labels: Ints) -> Ints:
+    _, first, own = np.unique(labels, return_index=True, return_inverse=True)
+    return first[own]
