@@ -7,7 +7,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Protocol, Self
 
 import numpy as np
 import polars as pl
@@ -18,10 +18,18 @@ from coterie.durations import HOUR
 from coterie.numerics.arrays import Floats, Ints, Matrix, groups_of, matrix, run_starts
 from coterie.places.handoffs import HandOffs
 from coterie.places.inference import UNMAPPED, Traffic, infer_areas
-from coterie.settings import Place
 
 _MINOR = 0.1
 _REGULAR, _SWAPS_A_CALL = 3, 3
+
+
+class Stated(Protocol):
+    """What the owner's map says of a place. A bare text in its stead is the activity."""
+
+    @property
+    def area(self) -> str | None: ...
+    @property
+    def activity(self) -> str | None: ...
 
 
 @dataclass(frozen=True)
@@ -35,9 +43,9 @@ class Areas:
     area: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of_map(cls, places: Mapping[str, str | Place] | None) -> Self:
+    def of_map(cls, places: Mapping[str, str | Stated] | None) -> Self:
         """Those that the setting `places` gives."""
-        stated = ((place, one) for place, one in (places or {}).items() if isinstance(one, Place))
+        stated = ((place, one) for place, one in (places or {}).items() if not isinstance(one, str))
         return cls({place: one.area for place, one in stated if one.area})
 
     def completed(self, days: Sequence[tuple[pl.Series, HandOffs]]) -> Self:
@@ -72,12 +80,12 @@ class Areas:
         distinct, codes = coded(places)
         return pl.Series(places.name, self.of(distinct.to_list()), pl.String).gather(codes)
 
-    def activities(self, places: Mapping[str, str | Place] | None) -> dict[str, str]:
+    def activities(self, places: Mapping[str, str | Stated] | None) -> dict[str, str]:
         """By area, what the setting `places` says of it, or else of most of its places."""
         said = {
             name: activity
             for name, one in (places or {}).items()
-            if (activity := one.activity if isinstance(one, Place) else one)
+            if (activity := one if isinstance(one, str) else one.activity)
         }
         votes = defaultdict[str, Counter[str]](Counter)
         for name, area in zip(said, self.of(said), strict=True):
