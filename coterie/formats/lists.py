@@ -1,4 +1,4 @@
-"""Small tables that go with a trace: users, labels, a roster, and places with their activities."""
+"""Small tables that go with a trace: users, labels, a roster, and a map of places."""
 
 import unicodedata
 from pathlib import Path
@@ -20,7 +20,14 @@ _ROSTER = {
     "participant": "participant participantid user userid person subject",
     "first_day": "from firstday start startdate since",
     "last_day": "to lastday end enddate until",
+    "carried": "carried primary",
 }
+_PLACES = {
+    "place": "place placeid location id user userid participant ap accesspoint bssid tower cell",
+    "area": "area building",
+    "activity": "activity",
+}
+_YES, _NO = ("yes", "y", "true", "1", "x"), ("no", "n", "false", "0", "")
 _LONGEST_TITLE = 20
 
 
@@ -49,26 +56,48 @@ def read_users(path: Path) -> list[str]:
     return sorted({row[0] for row in list_rows(path)})
 
 
-def read_places(path: Path) -> dict[str, str]:
-    rows = all_rows(path)
-    headers = ((at, [word(cell) for cell in row]) for at, row in enumerate(rows[:_LONGEST_TITLE]))
-    for at, words in headers:
-        if "activity" in words and (named := _HEADINGS.intersection(words)):
-            place = words.index("place" if "place" in named else min(named, key=words.index))
-            order = place, words.index("activity")
-            rows = [trimmed([Row.of(0, row).cell(one) for one in order]) for row in rows[at + 1 :]]
-            rows = [row for row in rows if row]
+def read_places(path: Path) -> dict[str, str | dict[str, str]]:
+    """The setting `places`, from rows of place,activity or a table with an area or building too."""
+    rows, places = all_rows(path), dict[str, str | dict[str, str]]()
+    for at, row in enumerate(rows[:_LONGEST_TITLE]):
+        if columns := _columns_of_places([word(cell) for cell in row], is_first=at == 0):
+            rows = rows[at + 1 :]
             break
     else:
-        rows = list_rows(path)
-    if short := [row for row in rows if len(row) < 2]:
-        raise InputError(f"{path}: {quoted(short[0])} has no activity; rows are place,activity.")
-    return {place: activity.lower() for place, activity, *_ in rows}
+        rows, columns = list_rows(path), {"place": 0, "activity": 1}
+    for row in rows:
+        said = {name: cell for name, at in columns.items() if (cell := Row.of(0, row).cell(at))}
+        place, activity = said.pop("place", ""), said.get("activity", "").lower()
+        if place and not said and "area" not in columns:
+            raise InputError(f"{path}: {quoted([place])} has no activity; rows are place,activity.")
+        if said and not place:
+            raise InputError(f"{path}: the row {quoted(row)} names no place.")
+        own = said | ({"activity": activity} if activity else {}) if "area" in said else activity
+        former = places.get(place)
+        if isinstance(former, dict) and former["area"] != said.get("area", former["area"]):
+            areas = quoted([former["area"], said["area"]])
+            raise InputError(f"{path}: {quoted([place])} is in two areas, {areas}. Give it one.")
+        if own:
+            places[place] = own
+    return places
 
 
-def read_roster(path: Path) -> list[dict[str, str]]:
-    """Rows of device,participant[,from,to]; under a header, in any order."""
-    rows, columns = all_rows(path), list(_ROSTER)
+def _columns_of_places(words: list[str], is_first: bool) -> dict[str, int]:
+    """Where a header has the place, and the area or the activity. Empty for any other row."""
+    found = {
+        field: words.index(name)
+        for field, names in _PLACES.items()
+        for name in reversed(names.split())
+        if name in words
+    }
+    if "place" not in found and is_first and len(words) > 1 and found.get("area", 0) > 0:
+        found["place"] = 0
+    return found if "place" in found and len({*found.values()}) > 1 else {}
+
+
+def read_roster(path: Path) -> list[dict[str, str | bool]]:
+    """Rows of device,participant[,from,to]; under a header, in any order and with `carried`."""
+    rows, columns = all_rows(path), list(_ROSTER)[:4]
     for at, row in enumerate(rows[:_LONGEST_TITLE]):
         named = [
             next((f for f, names in _ROSTER.items() if word(cell) in names.split()), "")
@@ -87,9 +116,11 @@ def read_roster(path: Path) -> list[dict[str, str]]:
     days = {field: _days(cells[field], path) for field in ("first_day", "last_day")}
     # Someone who has no device yet is enrolled under their own id.
     device = pl.when(pl.col("device") != "").then("device").otherwise("participant")
-    return [
-        {f: v for f, v in row.items() if v} for row in cells.with_columns(device, **days).to_dicts()
-    ]
+    carried = cells["carried"].fill_null("").str.to_lowercase()
+    if len(bad := cells["carried"].filter(~carried.is_in([*_YES, *_NO]))):
+        raise InputError(f"{path}: write yes or no for carried, not {quoted(bad[:1])}.")
+    cells = cells.with_columns(device, carried.is_in(_YES), **days)
+    return [{f: v for f, v in row.items() if v} for row in cells.to_dicts()]
 
 
 def _days(texts: pl.Series, path: Path) -> pl.Series:

@@ -84,7 +84,16 @@ class Basis:
         slots = {**{number: one.slots for number, one in past.items()}, day: Slots.of(today)}
         self.places = Places({place for one in slots.values() for place in one.places})
         self._groups = groups_before(reader.store, reader.study, day)
-        self.predictions = LivePredictions(self.people, self.places, slots, self._groups, settings)
+        by_area = {number: one.area_slots for number, one in past.items()}
+        by_area[day] = Slots.of(today.by_area(self.areas))
+        self.predictions = LivePredictions(
+            self.people,
+            self.places,
+            slots,
+            self._groups,
+            settings,
+            by_area if self.areas.area else None,
+        )
 
     def read(self, first: int, stop: int, keys: Keys | None) -> Day:
         """These users' stays, or everyone's, in a range of local time within one day at least."""

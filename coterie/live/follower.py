@@ -13,6 +13,7 @@ from coterie.live.basis import Basis
 from coterie.live.feed import News
 from coterie.live.gatherings import LiveGatherings
 from coterie.live.now import any_recent
+from coterie.live.occupancy import LiveOccupancy
 from coterie.live.people import Keys
 from coterie.live.predictions import Places
 from coterie.live.records import Heading, Outcome
@@ -36,7 +37,7 @@ class Follower:
         self._settings = self._feed.state.study.settings
         self._rules, self._gatherings = Rules.of(self._settings), LiveGatherings(self._people)
         self._today = basis.day * DAY, (basis.day + 1) * DAY
-        self._areas = Places(set())
+        self._areas, self._occupancy = Places(set()), LiveOccupancy(self._people.room)
         self._settled: Settled | None = None
         self._quarter: int | None = None
         self._sightings_from: int | None = None
@@ -54,7 +55,7 @@ class Follower:
         if now is None:
             return None
         still = before and before.time == instant(now) and settled is self._settled
-        if still and not news:
+        if still and not news and not self.basis.predictions.pending:
             return None
         local = local_second(now, self._settings.timezone)
         if news:
@@ -74,11 +75,11 @@ class Follower:
         )
         gatherings = self._gatherings.changes(self._areas.names)
         predictions = self.basis.predictions.changes(local)
-        self._heading = heading
-        idle = (
-            before and not (news or gatherings or predictions) and before.settled == settled.digest
-        )
-        return None if idle else Outcome(heading, before is None, gatherings, predictions)
+        occupancy = self._occupancy.changes(self._areas.names)
+        self._heading, changed = heading, news or gatherings or predictions or occupancy
+        if before and not changed and before.settled == settled.digest:
+            return None
+        return Outcome(heading, before is None, gatherings, predictions, occupancy)
 
     def _start_from(self, settled: Settled) -> None:
         self._settled = settled
@@ -134,7 +135,9 @@ class Follower:
         users, day, end = self._numbers(keys), None, min(stop, self._today[1])
         if first < end and self.basis.counts_today:
             day = self.basis.read(first, end, keys)
-            self.basis.predictions.set_slots(users, first, end, Slots.of(day))
+            areas = self.basis.areas
+            by_area = Slots.of(day.by_area(areas)) if areas.area else None
+            self.basis.predictions.set_slots(users, first, end, Slots.of(day), by_area)
         if quarter is not None and first <= quarter < stop:
             self._place(keys, quarter, day if quarter < end else None)
 
@@ -161,6 +164,7 @@ class Follower:
         areas = np.full(self._people.room + 1, UNDEFINED, np.int32)
         areas[self._people.numbers(placed)] = self._areas.numbers(day.places.to_list())[own]
         self._gatherings.set_places(users, areas[users])
+        self._occupancy.set_areas(users, areas[users])
 
     def _numbers(self, keys: Keys | None) -> Ints:
         if keys is None:

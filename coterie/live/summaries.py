@@ -108,8 +108,8 @@ class Summaries:
             self._days[number] = Summary(
                 day.hashes,
                 taking_part(plain, state),
-                Slots.of(day),
-                Slots.of(merged),
+                slots := Slots.of(day),
+                slots if merged is day else Slots.of(merged),
                 day.keys,
                 sparse.coo_array(sparse.triu(met).astype(np.int32)),
                 held.evidence if held and held.hashes == day.hashes else plain.evidence,

@@ -1,8 +1,7 @@
 """Where everyone was, slot by slot: what prediction learns from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
@@ -38,10 +37,6 @@ class Timeline:
     @cached_property
     def place_count(self) -> int:
         return int(max(self.places.max(initial=0), self.closing.max(initial=0))) + 1
-
-    def only_before(self, column: int) -> Self:
-        """The same, with nothing to be learned from this column on."""
-        return replace(self, counted=self.counted & (np.arange(len(self.starts)) < column))
 
     def features(self, mates: Ints) -> Ints:
         """The features of the paper's Naive Bayes, a row each: weekday, slot, each mate's place."""
