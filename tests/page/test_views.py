@@ -183,7 +183,7 @@ def test_each_role_sees_only_what_it_may(tabs, office, owner):
         return page, made["id"], page.locator("nav a").all_inner_texts()
 
     page, _, views = signed_in("aggregate")
-    assert views == ["Groups", "Now", "Places", "Health"]
+    assert views == ["Groups", "Now", "Places", "Prediction", "Health"]
     for view in views:
         open_tab(page, view)
         shows(page, view.replace("Groups", "groups"))

@@ -30,7 +30,7 @@ export const VIEWS = {
   places: { title: "Places", component: Places, isOpen: live(anyone) },
   people: { title: "People", component: People, isOpen: readers, needsNoEvents: true },
   person: { title: "Person", tab: "people", component: Person, isOpen: live(readers) },
-  prediction: { title: "Prediction", component: Prediction, isOpen: live(readers) },
+  prediction: { title: "Prediction", component: Prediction, isOpen: live(anyone) },
   health: { title: "Health", component: Health, isOpen: live(anyone), needsNoEvents: true },
   manage: { title: "Manage", component: Manage, isOpen: ({ may }) => may("manage"), needsNoEvents: true },
 };
