@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Self
 
+from msgspec import field
 from msgspec.structs import asdict
 
 from coterie.prediction.records import Prediction, Predictions
@@ -15,10 +16,10 @@ _USERS_A_BLOCK = 200
 
 class PackedPredictions(Result, frozen=True, kw_only=True):
     slot_start: datetime | None
-    users: list[str] = []
-    blocks: list[bytes] = []
+    users: list[str] = field(default_factory=list)
+    blocks: list[bytes] = field(default_factory=list)
     """The predictions of `users`, in their order."""
-    predictions: list[Prediction] = []
+    predictions: list[Prediction] = field(default_factory=list)
     """Formats 1 and 2 have them here instead."""
 
     @classmethod
