@@ -20,6 +20,7 @@ from coterie.results.archive import Archive, Scratch
 from coterie.results.queries import ending_with
 from coterie.settings import Method
 from coterie.state.view import StateView
+from coterie.views.areas import learned_notes
 from coterie.views.ties import Ties
 from coterie.window.window import Window
 
@@ -108,4 +109,4 @@ class Dataset:
 
     def notes(self) -> list[str]:
         size = f"{len(self.window.names)} users on {len(self.window.days)} days."
-        return [*(f"{rule}." for rule in self.window.selection), size]
+        return [*(f"{rule}." for rule in self.window.selection), *learned_notes(self.window), size]

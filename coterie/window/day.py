@@ -11,7 +11,7 @@ import polars as pl
 from coterie.coding import coded
 from coterie.durations import DAY, HOUR
 from coterie.ids import NOBODY, keys_of
-from coterie.numerics.arrays import Bools, Encounters, Ints
+from coterie.numerics.arrays import Bools, Encounters, Floats, Ints
 from coterie.places.areas import NO_AREAS, Areas
 from coterie.places.company import shared_visits
 from coterie.places.stays import PackedStays, Stays, closing_places, slot_places
@@ -162,6 +162,12 @@ class Day:
             closing_places(stays, users, settings.slot, Rules.of(settings).slot),
         )
 
+    @cached_property
+    def place_seconds(self) -> Floats:
+        """The time that everyone spent at each of the places, in all hours."""
+        stays = self.stays
+        return np.bincount(stays.place, stays.amount, len(self.places))
+
     def _counted(self, stays: Stays) -> Stays:
         if self.settings.hours == (0, 24):
             return stays
@@ -174,7 +180,8 @@ class Day:
     def _with(self, stays: Stays, places: pl.Series) -> "Day":
         day = copy(self)
         day._stays, day.places, day._corrected, day._by_area = PackedStays(stays), places, [], []
-        vars(day).pop("slots", None)
+        for cached in ("slots", "place_seconds"):
+            vars(day).pop(cached, None)
         return day
 
     def _widen(self, keys: Keys) -> None:

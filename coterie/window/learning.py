@@ -19,6 +19,11 @@ _NO_FILLS = pl.DataFrame(
 _NO_RANKS = RANKS.to_frame()
 
 
+def stated_areas(settings: Settings) -> Areas:
+    """Those on the owner's map, unless the study uses raw places."""
+    return Areas.of_map(None if settings.areas == "places" else settings.places)
+
+
 @dataclass(frozen=True, eq=False)
 class Evidence:
     """The little of one day's visits that is learned from."""
@@ -59,8 +64,7 @@ class Learned:
     @classmethod
     def of(cls, days: Mapping[int, Evidence], settings: Settings) -> Self:
         """From the evidence of some days, in order."""
-        areas = Areas.of_map(None if settings.areas == "places" else settings.places)
-        areas = areas.completed(
+        areas = stated_areas(settings).completed(
             [(one.places, one.handoffs) for one in days.values() if one.handoffs]
         )
         silences = {number: one.silences for number, one in days.items()}

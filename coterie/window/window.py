@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from coterie.durations import DAY
-from coterie.numerics.arrays import Bools, Encounters, Ints, Matrix
+from coterie.durations import DAY, HOUR
+from coterie.numerics.arrays import Bools, Encounters, Floats, Ints, Matrix
 from coterie.places.areas import Areas
 from coterie.places.stays import UNDEFINED, Stays
 from coterie.places.timeline import Timeline
@@ -109,6 +109,13 @@ class Window:
         users = numbered(pl.Series(self.roster.persons(longer["device"].to_numpy())), self.keys)
         np.maximum.at(seconds, users, longer["silence"].to_numpy())
         return seconds[:ABSENT]
+
+    def hours_by_place(self) -> Floats:
+        """The time that everyone spent at each of `places`, in all hours of the window's days."""
+        seconds = np.zeros(len(self._places) + 1)
+        for number, one in self.days.items():
+            seconds[self._place_numbers[number][:UNDEFINED]] += one.day.place_seconds
+        return seconds[:ABSENT] / HOUR
 
     def stays(self) -> Iterator[Stays]:
         """Those in the hours that count, for each day that has any."""
