@@ -47,17 +47,16 @@ function Context({ context: { context, times, learned, groups, noise } }) {
 }
 
 export function Contexts() {
-  const { method, status } = useStudy();
   const [chosen, choose] = useKept("context", null);
   // Nothing is asked until one is chosen, since they may have to be worked out.
-  const answer = useAnswer(chosen && "contexts", { method: null }, { results: 30 });
-  if (method !== status.settings.method) return null;
+  const answer = useAnswer(chosen && "contexts", {}, { results: 30, clock: 120 });
   const found = answer.data?.contexts.find((one) => one.context === chosen);
   const choice = html`<${Choice} label="Context" options=${Object.entries(CONTEXTS)} chosen=${chosen}
     onChoose=${(one) => choose(one === chosen ? null : one)} />`;
   return html`
     <${Card} wide title="By context" aside=${choice}
       about="The groups that the same people form at work, at night or in their free time. Choose one.">
+      ${found && !answer.data.up_to_date && html`<${Note}>Some events have come since these were worked out.<//>`}
       ${chosen && (found ? html`<${Context} context=${found} />`
         : html`<${Loading} answer=${answer}>${answer.data ? "There are no results for it yet." : "Working them out…"}<//>`)}
     <//>`;

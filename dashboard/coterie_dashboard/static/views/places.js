@@ -93,15 +93,15 @@ function Areas() {
 }
 
 export function Places({ place: { day, area } }) {
-  const { may, zone } = useStudy();
+  const { may, zone, status } = useStudy();
   const possible = !day || isDay(day);
   const answer = useAnswer(possible && "occupancy", { method: null, day, area, limit: ASKED });
   const found = answer.data;
   if (!possible || answer.error?.status === 404) return html`<${NoSuchDay} day=${day} />`;
   if (!found) return html`<${Loading} answer=${answer} />`;
   if (day && !answer.stale && !found.days.includes(day)) return html`<${NoSuchDay} day=${day} />`;
-  if (!found.digest) return html`<${Working} />`;
-  if (!found.days.length) {
+  if (!found.digest && !status.analysed) return html`<${Working} />`;
+  if (!found.digest || !found.days.length) {
     return html`<${Dead} title="No places">
       Occupancy and flows are counted from Wi-Fi or tower associations, and this study has none in its window.<//>`;
   }
