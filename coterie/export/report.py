@@ -17,6 +17,7 @@ from coterie.settings import Method
 from coterie.store import transact
 from coterie.upkeep.health import Health
 from coterie.views.alluvium import alluvium, spread
+from coterie.views.areas import learned_notes
 from coterie.views.pictures import Picture, picture
 from coterie.views.profiles import Profile, Profiler
 from coterie.window.strays import REMEDY, StrayClock
@@ -36,7 +37,8 @@ def report_page(dataset: Dataset, grouping: Grouping, findings: Sequence[Finding
     if dataset.settings.window != "all":
         answers |= _past(dataset.history(method))
     strays = _as_findings(dataset.periods.stray_clocks)
-    return one_file(answers | {"findings": list(dict.fromkeys([*findings, *strays]))})
+    findings = list(dict.fromkeys([*findings, *strays]))
+    return one_file(answers | {"findings": findings, "notes": learned_notes(window)})
 
 
 def study_report(results: Results, method: Method, names: Mapping[str, str], health: Health) -> str:
@@ -52,8 +54,9 @@ def study_report(results: Results, method: Method, names: Mapping[str, str], hea
     if results.grouping(method) != present:
         raise NotReadyError
     answers = _present(present, drawn, profiles or {}, health) | _past(runs)
-    findings = _as_findings(results.stray_clocks())
-    return one_file(answers | {"groups/names": {"names": names}, "findings": findings})
+    findings, areas = _as_findings(results.stray_clocks()), results.areas()
+    answers |= {"findings": findings, "notes": areas.notes if areas else []}
+    return one_file(answers | {"groups/names": {"names": names}})
 
 
 def _present(

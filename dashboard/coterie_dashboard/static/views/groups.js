@@ -85,5 +85,5 @@ export function Groups({ place: { day } }) {
       <//>`}
     <${Levels} groups=${groups} day=${day} />
     ${!day && !report && html`<${Contexts} />`}
-    ${report && html`<${SettingsCard} settings=${found.settings} selection=${found.selection} />`}`;
+    ${report && html`<${SettingsCard} settings=${found.settings} selection=${found.selection} notes=${REPORT.notes} />`}`;
 }

@@ -2,12 +2,11 @@
 
 import { html } from "../html.js";
 import { Lines } from "../charts/lines.js";
-import { Card, Dead, Heading, Loading, Meter } from "../parts/layout.js";
+import { Card, Dead, Heading, Loading, Meter, Note } from "../parts/layout.js";
 import { Downloads } from "../parts/links.js";
 import { Behind, Working } from "../parts/progress.js";
 import { PagedTable } from "../parts/table.js";
 import { amend, hrefWith, isDay } from "../place.js";
-import { apiUrl } from "../service/request.js";
 import { useAnswer, useStudy } from "../service/study.js";
 import { count, dayName, plural, weekdayAndDay } from "../words/format.js";
 import { COLOURS } from "../words/looks.js";
@@ -72,21 +71,19 @@ function Forecast({ forecast, least }) {
 }
 
 function Areas() {
-  const { name, may } = useStudy();
   const answer = useAnswer("areas", { method: null }, { results: 10 });
   const places = (ids) => `${ids.slice(0, 6).join(", ")}${ids.length > 6 ? ` and ${count(ids.length - 6)} more` : ""}`;
   const columns = [
     ["Area", ({ id }) => areaLink(id), "name"],
-    ["People", ({ users }) => count(users), "number"],
     ["Hours spent", ({ hours }) => count(Math.round(hours)), "number"],
     ["Known from", ({ source }) => SOURCES[source] ?? source],
     ["Towers or access points", (area) => places(area.places), "strip"],
   ];
-  const map = may("export") && html`<a class="button" download="areas.csv" aria-label="Download areas.csv"
-    href=${apiUrl("areas", { study: name, format: "csv" })}>↓ areas.csv</a>`;
+  const map = html`<${Downloads} files=${["areas.csv"]} />`;
   return html`
     <${Card} wide title="Areas" aside=${map} about=${html`Places among which a phone that lies still is handed
       back and forth. To name or correct them, edit the map and give it to <code>coterie study set --places</code>.`}>
+      ${answer.data?.notes?.map((note) => html`<${Note}>${note}<//>`)}
       ${answer.data ? html`<${PagedTable} name="areas" columns=${columns} rows=${answer.data.areas} keyOf=${({ id }) => id} />`
         : html`<${Loading} answer=${answer} />`}
     <//>`;
