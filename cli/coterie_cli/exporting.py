@@ -16,7 +16,10 @@ from coterie_cli.progress import working
 @click.argument(
     "what",
     type=click.Choice(
-        ["events", "groups", "memberships", "changes", "similarities", "predictions", "graph"]
+        [
+            *("events", "groups", "memberships", "changes", "similarities", "predictions", "graph"),
+            *("areas", "occupancy", "flows", "occupancy-forecast", "coverage"),
+        ]
     ),
 )
 @click.option(

@@ -8,10 +8,12 @@ import polars as pl
 from coterie.errors import InputError
 from coterie.export import tables
 from coterie.export.files import graphml, table_file
+from coterie.export.occupancy import OCCUPANCY_TABLES
 from coterie.export.provenance import Provenance
 from coterie.results.queries import NotReadyError, Results
 from coterie.settings import Method
 from coterie.version import __version__
+from coterie.views.areas import area_map
 
 
 def result_file(
@@ -44,8 +46,14 @@ def _table(
         case "changes":
             present, runs = results.every_grouping(method)
             return Provenance.of(present), tables.change_tables(runs)
+        case "areas":
+            if not (listed := results.areas()):
+                raise NotReadyError
+            made = Provenance(listed.version, listed.study, listed.digest, listed.settings)
+            return made, [area_map(listed.areas)]
         case "predictions":
             (digest, scored), study = results.every_scored(), results.study
             made = Provenance(__version__, study.name, digest, study.settings.of_results)
             return made, tables.prediction_tables(scored)
-    raise InputError(f"The tables are {', '.join(get_args(tables.TableName))}.")
+    names = *get_args(tables.TableName), *OCCUPANCY_TABLES, "coverage"
+    raise InputError(f"The tables are {', '.join(names)}.")

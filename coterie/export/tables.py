@@ -10,7 +10,7 @@ from coterie.groups.records import Grouping
 from coterie.prediction.scoring import SCORED, by_model
 from coterie.window.window import Window
 
-TableName = Literal["groups", "memberships", "changes", "similarities", "predictions"]
+TableName = Literal["groups", "memberships", "changes", "similarities", "predictions", "areas"]
 _MEMBERS = pl.Schema({"group": pl.String, "user": pl.String, "confidence": pl.Float64})
 _MEMBERSHIPS = pl.Schema({"day": pl.Date(), **_MEMBERS, "provisional": pl.Boolean()})
 _CHANGES = pl.Schema(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from typing import TypeVar
 
 from msgspec.structs import asdict, replace
@@ -18,6 +18,7 @@ from coterie.results.queries import Results
 from coterie.settings import Method
 from coterie.state.stored import StoredState
 from coterie.store import transact
+from coterie.views.occupancy import PresentOccupancy
 from coterie.window.records import Result
 
 T = TypeVar("T")
@@ -35,16 +36,27 @@ class Present:
 
         def read(board: Board) -> Gatherings | None:
             own = board.heading
-            if own is None or (
-                found and found.time and found.time > own.time + _SKEW * own.by_wall_clock
-            ):
-                return None
-            if not (own.by_wall_clock or self._is_later(own, found)):
+            if own is None or not self._is_of_now(own, found):
                 return None
             return Gatherings(**asdict(own.made_from), time=own.time, gatherings=board.gatherings())
 
         live = self._read(read)
         return (live, "live") if live else (found, "settled")
+
+    def occupancy(
+        self, found: PresentOccupancy | None
+    ) -> tuple[datetime, dict[str, int], Lane] | None:
+        """A time and each area's people then, with nothing withheld. `found` is the settled one."""
+
+        def read(board: Board) -> tuple[datetime, dict[str, int], Lane] | None:
+            own = board.heading
+            return (
+                (own.time, board.occupancy(), "live")
+                if own and self._is_of_now(own, found)
+                else None
+            )
+
+        return self._read(read) or ((found.time, found.now, "settled") if found else None)
 
     def predictions(
         self, page: slice = slice(None), user: str | None = None
@@ -71,7 +83,8 @@ class Present:
     def grouping(self, method: Method, day: date | None) -> tuple[Grouping | None, Lane]:
         """The live lane moves users among the present groups of `auto`, and among no others."""
         found = self.settled.grouping(method, day)
-        own = self._read(lambda board: board.heading) if method == "auto" and not day else None
+        follows = method == "auto" and not day and self.settled.study.settings.context == "all"
+        own = self._read(lambda board: board.heading) if follows else None
         if not (found and own and own.settled == found.digest != own.made_from.digest):
             return found, "settled"
         moved = replace(found, digest=own.made_from.digest)
@@ -90,7 +103,12 @@ class Present:
             )
         )
 
-    def _is_later(self, own: Heading, found: Result | None) -> bool:
+    def _is_of_now(self, own: Heading, found: Gatherings | PresentOccupancy | None) -> bool:
+        if found and found.time and found.time > own.time + _SKEW * own.by_wall_clock:
+            return False
+        return own.by_wall_clock or self._is_later(own, found)
+
+    def _is_later(self, own: Heading, found: Result | PresentOccupancy | None) -> bool:
         if found is None:
             return True
         if found.digest == own.made_from.digest:

@@ -18,11 +18,12 @@ from coterie.results.redaction import Redaction
 from coterie.results.scored import PackedScores, unpacked
 from coterie.serialization import deserialize, serialize
 from coterie.settings import Method
+from coterie.views.occupancy import DayOccupancy
 from coterie.views.ties import Ties
 from coterie.window.records import Result
 
 T = TypeVar("T")
-_STUDY_VIEWS = ("coverage", "habits", "stray_clocks")
+_STUDY_VIEWS = ("coverage", "habits", "stray_clocks", "areas", "occupancy")
 _METHOD_VIEWS = ("picture", "profiles", "ties")
 
 
@@ -139,6 +140,10 @@ class Archive:
         tables: Any = self._read(f"scored/{day}", object)
         return [tables] if isinstance(tables, bytes) else tables or []
 
+    def occupancy(self, day: int) -> DayOccupancy | None:
+        """A closed day's. It is made and dropped with the day's scores."""
+        return self._read(f"occupancy/{day}", DayOccupancy)
+
     def basis(self, job: Method | Literal["scored", "predictions"], day: int | None) -> str:
         """Of a method's groups on a day or at present, of a day's scores, or of the predictions."""
         if job == "scored" or job == "predictions":
@@ -181,6 +186,9 @@ class Archive:
             self._write(f"tallies/{day}", scores.tallies or None)
         self.index.scored[day] = inputs
         self.index.complete = None
+
+    def put_occupancy(self, day: int, occupancy: DayOccupancy | None) -> None:
+        self._write(f"occupancy/{day}", occupancy)
 
     def keep_only(self, methods: Collection[Method], days: Collection[int], today: int) -> None:
         """Drop the results of other methods and days, apart from the final ones."""
@@ -237,6 +245,8 @@ class Archive:
         self._drop_scored(lambda day: day > index.final)
         for day, inputs in index.scored.items():
             self.put_scored(day, inputs, PackedScores.of(redaction.of_scored(self.scored(day))))
+            # Counts do not say whose they are, so no one can be taken out of them.
+            self.put_occupancy(day, None)
         self.put_predictions(None)
         self.put_gatherings(None)
         for name in _STUDY_VIEWS:
@@ -252,6 +262,7 @@ class Archive:
         for day in list(filter(unwanted, self.index.scored)):
             self._write(f"scored/{day}", None)
             self._write(f"tallies/{day}", None)
+            self.put_occupancy(day, None)
             del self.index.scored[day]
 
     def _drop_day(self, method: Method, day: int) -> None:

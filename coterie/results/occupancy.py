@@ -1,16 +1,25 @@
 """Occupancy as it is shown: every count under a minimum is left out, zero among them."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from datetime import date, datetime
-from typing import Literal
 
 import polars as pl
+from msgspec.structs import replace
 
 from coterie.localtime import day_date, instant, local_second
 from coterie.settings import Settings
-from coterie.views.occupancy import COUNTS, FLOWS, DayOccupancy, unpacked
+from coterie.views.occupancy import COUNTS, FLOWS, DayOccupancy, PresentOccupancy, unpacked
 
-OccupancyTable = Literal["occupancy", "flows", "occupancy-forecast"]
+
+@dataclass(frozen=True)
+class Occupancy:
+    """What an archive has."""
+
+    present: PresentOccupancy | None
+    closed_days: list[int]
+    past: DayOccupancy | None
+    """Of the closed day that was asked for."""
 
 
 def shown(rows: pl.DataFrame, min_count: int) -> pl.DataFrame:
@@ -24,11 +33,14 @@ def withheld_note(min_count: int) -> str:
     return f"Counts under {min_count} are withheld, so have no row. min_count sets that."
 
 
-def open_slot(clock: datetime | int, settings: Settings) -> datetime:
+def unlisted(settings: Settings) -> Settings:
+    """Without the users and the map, for a file that is to say nothing of any one person."""
+    return replace(settings, users=None, places=None)
+
+
+def open_slot(clock: int, settings: Settings) -> datetime:
     """The start of the clock's slot, on the study's wall clock. It and later ones may change."""
-    local = local_second(
-        clock if isinstance(clock, int) else int(clock.timestamp()), settings.timezone
-    )
+    local = local_second(clock, settings.timezone)
     return instant(local - local % settings.slot).replace(tzinfo=None)
 
 

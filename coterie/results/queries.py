@@ -15,9 +15,12 @@ from coterie.prediction.scoring import scores
 from coterie.registry.study import Study
 from coterie.results.archive import Archive, Outline
 from coterie.results.index import Entry
+from coterie.results.occupancy import Occupancy
 from coterie.results.scored import scored_page
 from coterie.settings import Method
 from coterie.store import Store, transact
+from coterie.views.areas import AreaList
+from coterie.views.occupancy import DayOccupancy, PresentOccupancy
 from coterie.views.people import Person, PersonTable, ReportingHours
 from coterie.views.pictures import Picture
 from coterie.views.profiles import Profile
@@ -180,6 +183,34 @@ class Results:
         """Some of a day's rows in order of slot, user and lead, and how many there are."""
         tables = self._read(lambda archive: archive.scored_tables(day_number(day)))
         return scored_page(tables, page, user)
+
+    def occupancy(self, day: date | None) -> Occupancy:
+        """The present's, and this closed day's if there is one. Nothing is withheld yet."""
+
+        def read(archive: Archive) -> Occupancy:
+            closed = [number for number, inputs in archive.index.scored.items() if inputs]
+            present = archive.view("occupancy", PresentOccupancy)
+            past = archive.occupancy(day_number(day)) if day else None
+            return Occupancy(present, sorted(closed) if archive.valid else [], past)
+
+        return self._read(read)
+
+    def every_occupancy(self) -> tuple[str, PresentOccupancy | None, dict[int, DayOccupancy]]:
+        """A state's digest, its present's occupancy, and each day's. Raises NotReadyError."""
+
+        def read(archive: Archive) -> tuple[str, PresentOccupancy | None, dict[int, DayOccupancy]]:
+            if not (digest := self._complete(archive)):
+                raise NotReadyError
+            present = archive.view("occupancy", PresentOccupancy)
+            days = {
+                day: own for day in sorted(archive.index.scored) if (own := archive.occupancy(day))
+            }
+            return digest, present, days | ({present.day: present.today} if present else {})
+
+        return self._read(read)
+
+    def areas(self) -> AreaList | None:
+        return self._read(lambda archive: archive.view("areas", AreaList))
 
     def picture(self, method: Method) -> Picture | None:
         return self._read(lambda archive: archive.view(f"picture/{method}", Picture))

@@ -13,12 +13,14 @@ import numpy as np
 import polars as pl
 
 from coterie.durations import DAY
+from coterie.groups.together import whereabouts
 from coterie.localtime import instant, local_second, weekday
 from coterie.numerics.arrays import Ints
 from coterie.places.occupancy import flows, head_counts
 from coterie.places.occupancy_forecast import DAYS_USED, Forecaster, Series
 from coterie.places.stays import UNDEFINED
 from coterie.setting_texts import WEEKDAYS
+from coterie.state.view import StateView
 from coterie.window.day import within_hours
 from coterie.window.window import Window
 
@@ -62,11 +64,15 @@ class PresentOccupancy(msgspec.Struct, frozen=True):
     """A packed table of FORECAST."""
 
     @classmethod
-    def of(cls, window: Window, digest: str, clock: int, now: dict[str, int]) -> Self:
-        local, last = local_second(clock, window.settings.timezone), window.period.last
-        day = min(local // DAY, last)
-        today = DayOccupancy.of(window, day)
-        return cls(digest, instant(clock), now, day, today, _packed(forecast(window, local)))
+    def of(cls, state: StateView, window: Window) -> Self | None:
+        if (clock := state.clock) is None:
+            return None
+        area, names = whereabouts(state, window, clock)
+        people = head_counts(area[:, None], len(names))[:, 0].tolist()
+        now = {name: count for name, count in zip(names, people, strict=True) if count}
+        local = local_second(clock, window.settings.timezone)
+        day, ahead = min(local // DAY, window.period.last), _packed(forecast(window, local))
+        return cls(state.digest, instant(clock), now, day, DayOccupancy.of(window, day), ahead)
 
 
 def forecast(window: Window, now: int) -> pl.DataFrame:
