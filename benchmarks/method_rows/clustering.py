@@ -5,7 +5,7 @@ from functools import partial
 from sklearn.metrics import adjusted_mutual_info_score
 
 from costs import print_row
-from coterie.groups.block_model.search import communities
+from coterie.groups.block_model.communities import communities
 from coterie.groups.clustering.spectral import spectral_clustering
 from method_peers import leiden, louvain, sklearn_spectral
 from method_rows.planted import planted

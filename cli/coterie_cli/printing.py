@@ -6,7 +6,8 @@ from typing import Any
 import click
 import msgspec
 
-from coterie.groups.records import Grouping
+from coterie.groups.records import Group, Grouping
+from coterie.groups.verdict import STABLE, SURE
 
 
 def print_json(value: object) -> None:
@@ -30,14 +31,32 @@ def print_table(title: str, rows: list[dict[str, Any]]) -> None:
 
 def print_groups(grouping: Grouping) -> None:
     period = f"{grouping.first_day} to {grouping.last_day}"
-    click.echo(f"{len(grouping.groups)} groups by {grouping.method}, {period}")
+    stability = "" if grouping.stability is None else f", stability {grouping.stability:.2f}"
+    click.echo(f"{len(grouping.groups)} groups by {grouping.method}, {period}{stability}")
+    if grouping.notice:
+        click.echo(grouping.notice)
     for group in grouping.groups:
         click.echo(f"{group.id} ({len(group.members)}): {_plain(group.members)}")
+        _print_doubt(group)
+        for part in group.subgroups:
+            click.echo(f"  subgroup ({len(part)}): {_plain(part)}")
         if meetings := group.meetings:
             where = f"{_plain([meetings.activity])} at {_plain(meetings.places)}"
             click.echo(f"  {where}: {', '.join(meetings.times)}")
+    for together in grouping.wider_groups:
+        click.echo(f"wider group: {', '.join(group.id for group in together)}")
     if grouping.noise:
         click.echo(f"noise ({len(grouping.noise)}): {_plain(grouping.noise)}")
+
+
+def _print_doubt(group: Group) -> None:
+    if group.stability is None or group.confidence is None:
+        return
+    members = zip(group.members, group.confidence, strict=True)
+    unsure = [name for name, own in members if own < SURE]
+    if unsure or group.stability < STABLE:
+        who = "all" if len(unsure) == len(group.members) else _plain(unsure) or "none"
+        click.echo(f"  stability {group.stability:.2f}; under {SURE:.0%} sure: {who}")
 
 
 def _cell(value: object) -> str:

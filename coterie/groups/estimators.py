@@ -11,30 +11,31 @@ from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_non_negative, validate_data
 
 from coterie.errors import InputError
-from coterie.groups.block_model.search import communities
+from coterie.groups.block_model.communities import communities
+from coterie.groups.block_model.doubt import agreement
 from coterie.groups.clustering.spectral import spectral_clustering
 from coterie.groups.socialdbc.density import Thresholds
 from coterie.groups.socialdbc.pooled import Pool, pooled_groups
-from coterie.numerics.arrays import NOISE, Ints, Matrix, groups_of
+from coterie.numerics.arrays import NOISE, Floats, Ints, Matrix, groups_of
 from coterie.numerics.threads import one_thread
 
 
 class _Grouper(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def _matrix(self, given: Any) -> Matrix:
-        """A checked copy, with each row's cells in order."""
+        """Checked, with each row's cells in order. It may share the given one's arrays."""
         checked = validate_data(self, given, accept_sparse="csr", dtype=np.float64)
         check_non_negative(checked, type(self).__name__)
-        table: Matrix = sparse.csr_array(checked, copy=True)
-        table.sum_duplicates()
-        table.eliminate_zeros()
+        table: Matrix = sparse.csr_array(checked)
+        if not (table.has_canonical_format and table.data.all()):
+            table = table.copy()
+            table.sum_duplicates()
+            table.eliminate_zeros()
         cells = table.data, table.indices.astype(np.int32), table.indptr.astype(np.int32)
         return sparse.csr_array(cells, table.shape)
 
     def _keep(self, groups: list[Ints], users: int) -> None:
-        self.groups_ = sorted(groups, key=lambda members: (-len(members), members.tolist()))
-        self.labels_ = np.full(users, NOISE)
-        for label, members in reversed(list(enumerate(self.groups_))):
-            self.labels_[members] = label
+        self.groups_ = _by_size(groups)
+        self.labels_ = _labels(self.groups_, users)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -63,7 +64,15 @@ class BlockModel(_Grouper):
     groups_ : list of ndarray
         The rows of each group's members.
     confidence_ : ndarray of shape (users,)
-        The probability of each user's group against any other or none. It is 0 for noise.
+        How sure each user's group is, from 0 to 1. It is 0 for noise.
+    stability_ : ndarray of shape (groups,)
+        Each group's mean Jaccard index with its closest match in resampled weights.
+    sublabels_ : ndarray of shape (users,)
+        Each user's group within their group, or -1.
+    wider_labels_ : ndarray of shape (users,)
+        The group of groups that each user is in, or -1.
+
+    The last four take further searches, which are made when one is first read.
 
     Examples
     --------
@@ -88,12 +97,29 @@ class BlockModel(_Grouper):
             check_scalar(self.k, "k", Integral, min_val=1)
         _check_same_users(X)
         weights, seed = _as_weights(self._matrix(X)), self._seed()
-        with one_thread():
-            start = None if self.k is None else spectral_clustering(weights, self.k, seed)
-            found = communities(weights, seed, start)
-        self._keep(groups_of(found.labels), weights.shape[0])
-        self.confidence_ = np.where(self.labels_ == NOISE, 0, found.confidence)
+        start = None
+        if self.k is not None:
+            with one_thread():
+                start = spectral_clustering(weights, self.k, seed)
+        self._found = communities(weights, seed, start)
+        self._keep(groups_of(self._found.labels), weights.shape[0])
         return self
+
+    @property
+    def confidence_(self) -> Floats:
+        return np.asarray(agreement(self.labels_, self._found.resamples)[0] * self._found.clarity)
+
+    @property
+    def stability_(self) -> Floats:
+        return agreement(self.labels_, self._found.resamples)[1]
+
+    @property
+    def sublabels_(self) -> Ints:
+        return _labels(_by_size(groups_of(self._found.subgroups)), len(self.labels_))
+
+    @property
+    def wider_labels_(self) -> Ints:
+        return _labels(_by_size(groups_of(self._found.wider)), len(self.labels_))
 
     def _seed(self) -> int:
         random = check_random_state(self.random_state)
@@ -179,6 +205,18 @@ class SocialDBC(_Grouper):
         return self
 
 
+def _by_size(groups: list[Ints]) -> list[Ints]:
+    return sorted(groups, key=lambda members: (-len(members), members.tolist()))
+
+
+def _labels(groups: list[Ints], users: int) -> Ints:
+    """The position of each user's first group."""
+    labels = np.full(users, NOISE)
+    for label, members in reversed(list(enumerate(groups))):
+        labels[members] = label
+    return labels
+
+
 def _check_same_users(frame: Any) -> None:
     """A pandas frame may have the same names in another order, or others where rows are missing."""
     if not (hasattr(frame, "index") and hasattr(frame, "columns")):
@@ -195,13 +233,18 @@ def _as_weights(table: Matrix) -> Matrix:
             f"X must be square, with a row and a column for each user, but its shape is "
             f"{table.shape}. Pivot a list of pairs first."
         )
-    if abs(table - table.T).max() > 1e-6 * table.max():
-        raise InputError("X must be symmetric. For counts that have a direction, give X + X.T.")
-    upper = sparse.triu(table, 1, "csr")
-    if upper.nnz and np.median(upper.data) < 1:
+    # Far quicker than transposing: only a symmetric matrix is the same from both sides.
+    probe = np.random.default_rng(0).uniform(1, 2, table.shape[0])
+    if not np.allclose(table @ probe, table.T @ probe, rtol=1e-7, atol=0):
+        if abs(table - table.T).max() > 1e-6 * table.max():
+            raise InputError("X must be symmetric. For counts that have a direction, give X + X.T.")
+        table = sparse.csr_array((table + table.T) / 2)
+    if (diagonal := table.diagonal()).any():
+        table = sparse.csr_array(table - sparse.diags_array(diagonal))
+    if 2 * np.count_nonzero(table.data < 1) > table.nnz:
         warnings.warn(
             "Most weights are below 1. BlockModel reads them as counts of meetings, so shares or "
             "similarities are weak evidence and may give no groups.",
             stacklevel=3,
         )
-    return sparse.csr_array(upper + upper.T)
+    return table

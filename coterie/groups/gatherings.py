@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from coterie.groups.block_model.search import communities
+from coterie.groups.block_model.communities import communities
 from coterie.numerics.arrays import Bools, Ints, Matrix, groups_of, matrix, rows_of
 from coterie.places.stays import UNDEFINED
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from coterie.groups.matching import Lineage, lineage
 from coterie.groups.records import NOISE, Change, ChangeKind, Group, Grouping, Move
+from coterie.groups.verdict import verdict
 from coterie.numerics.arrays import Matrix, membership
 from coterie.state.digest import digest_of
 
@@ -47,6 +48,14 @@ def linked(grouping: Grouping, previous: Grouping | None, day: int) -> Grouping:
     return replace(
         grouping, groups=after, changes=[replace(one, day=grouping.last_day) for one in changes]
     )
+
+
+def regrouped(grouping: Grouping, groups: list[Group]) -> Grouping:
+    """The same users in other groups, not yet linked."""
+    users = grouping.users
+    noise = sorted(users.difference(*(group.members for group in groups)))
+    judged = verdict(grouping.method, groups, len(users))
+    return replace(grouping, groups=groups, noise=noise, changes=[], **judged)
 
 
 def with_ids(grouping: Grouping, ids: Mapping[str, str]) -> Grouping:

@@ -32,12 +32,12 @@ class Group(msgspec.Struct, frozen=True, omit_defaults=True):
     id: str
     members: list[str]
     confidence: list[float] | None = None
-    """From `auto`: for each member, the probability that they belong here."""
+    """From `auto`: for each member, how sure it is that they belong here, from 0 to 1."""
     meetings: Meetings | None = None
     stability: float | None = None
     """From `auto`: the mean Jaccard index with the closest group found in resampled data."""
     subgroups: list[list[str]] = []
-    """From `auto`: stable groups within this one, largest first. A member is in one at most."""
+    """From `auto`: groups within this one, largest first. A member is in one at most."""
     wider: int | None = None
     """From `auto`: groups of one grouping that have the same number form a wider group."""
 
@@ -87,6 +87,14 @@ class Grouping(Result, frozen=True, kw_only=True):
     @property
     def users(self) -> set[str]:
         return {*self.noise, *(name for group in self.groups for name in group.members)}
+
+    @property
+    def wider_groups(self) -> list[list[Group]]:
+        """Each set of groups that share a `wider` number."""
+        together: dict[int | None, list[Group]] = {}
+        for group in self.groups:
+            together.setdefault(group.wider, []).append(group)
+        return [own for number, own in together.items() if number is not None and len(own) > 1]
 
 
 class Gathering(msgspec.Struct, frozen=True):

@@ -8,6 +8,8 @@ from coterie.settings import Method
 
 STABLE = 0.75
 """The stability from which a group counts as stable."""
+SURE = 0.9
+"""The confidence from which a member counts as sure."""
 
 
 class Verdict(TypedDict):

@@ -2,7 +2,8 @@
 
 Only those users are looked at, and the neighbours of any who move (Sahu's dynamic frontier, arXiv
 2405.11658). Each takes the group that the block model finds likeliest, with the density that the
-settled groups have. Groups are born, merge, split and die in the settled lane only.
+settled groups have, once its lead would make the settled lane move them too. Groups are born,
+merge, split and die in the settled lane only.
 """
 
 from collections.abc import Sequence
@@ -11,26 +12,31 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from coterie.groups.block_model.model import Network, Partition
+from coterie.groups.block_model.model import Model, damped
+from coterie.groups.block_model.network import Network, common
 from coterie.groups.records import Grouping
 from coterie.live.records import Placement
 from coterie.numerics.arrays import (
     NOISE,
+    Bools,
     Encounters,
     Floats,
     Ints,
     Matrix,
     best_in_rows,
     matrix,
+    rows_of,
 )
 from coterie.numerics.compiled import compiled
 
 _MOST_VISITS = 8
 """For each user of the study in one update, so that it ends whatever the ties."""
+_ERRORS_TO_MOVE = 0.84
+"""A lead of so many standard errors holds in 80% of resamples, as the settled lane asks."""
 
 
 class _Model(NamedTuple):
-    """`Partition.odds` with one density for all groups, as in the search's last step.
+    """The block model, as fitted to the settled groups.
 
     A user's log odds for a group are their ties to it times `gain`, less the product of their
     strength, its other members' share of all strength, and `cost`.
@@ -39,6 +45,7 @@ class _Model(NamedTuple):
     groups: int
     gain: float
     cost: float
+    dispersion: float
     handicap: Floats
     """How far each user's best group led their own when the groups were settled.
 
@@ -53,6 +60,8 @@ class LiveMemberships:
         self._past, self._names, self._room = past, names, past.shape[0]
         self._met: dict[int, Ints] = {}
         """For each of today's intervals, the pairs who met, each as one number, in order."""
+        self._counted: dict[int, list[Ints]] = {}
+        """The pairs whose persistence each interval raised, once for each step."""
         self._model: _Model | None = None
         self._ids: list[str] = []
         self._listed, self._confidence = np.ones(self._room, bool), np.zeros(self._room)
@@ -70,26 +79,34 @@ class LiveMemberships:
         self._listed = labels != NOISE
         self._listed[[number[name] for name in grouping.noise if name in number]] = True
         self._settled, self._labels = labels, labels.copy()
-        self._ties = self._past + self._as_ties([v for k, v in self._met.items() if k < interval])
-        self._newer, self._confidence = self._as_ties([]), np.zeros(self._room)
-        self._strength = self._ties.sum(axis=1).astype(float)
+        earlier, later = (
+            [pairs for at, own in self._counted.items() if (at < interval) == old for pairs in own]
+            for old in (True, False)
+        )
+        self._counts, self._newer_counts = self._past + self._as_ties(earlier), self._as_ties([])
+        self._usual = float(self._counts.data.mean()) if self._counts.nnz else 1.0
+        self._ties = self._weights(self._counts, damped(self._counts.data, self._usual))
+        self._newer = self._newer_counts.astype(np.float32)
+        self._strength, self._confidence = self._ties.sum(axis=1, dtype=float), np.zeros(self._room)
         self._model = _fitted(self._ties, self._strength, labels, len(self._ids))
-        self._strengthen([pairs for at, pairs in self._met.items() if at >= interval])
+        self._strengthen(later)
 
     def meet(self, cells: Encounters) -> None:
         """Count today's meetings, any of which may have been counted before."""
         low = np.minimum(cells.user, cells.peer).astype(np.int64)
         codes, new = low * self._room + np.maximum(cells.user, cells.peer), []
         for interval in np.unique(cells.interval).tolist():
-            own, held = (
-                np.unique(codes[cells.interval == interval]),
-                self._met.get(interval, low[:0]),
-            )
-            at = np.searchsorted(held, own)
-            unknown = held.take(at, mode="clip") != own if len(held) else np.ones(len(own), bool)
-            if unknown.any():
-                new.append(own[unknown])
-                self._met[interval] = np.insert(held, at[unknown], own[unknown])
+            own = np.unique(codes[cells.interval == interval])
+            if not len(own := own[~self._have_met(own, interval)]):
+                continue
+            held = self._met.get(interval, own[:0])
+            self._met[interval] = np.insert(held, np.searchsorted(held, own), own)
+            first, before, after, last = (self._have_met(own, interval + n) for n in (-2, -1, 1, 2))
+            # A run of intervals counts one less than its length, and this one may join two runs.
+            steps = 1 - (before | after) + (first & before) + (after & last)
+            if steps.any():
+                new.append(np.repeat(own, steps))
+                self._counted.setdefault(interval, []).append(new[-1])
         self._strengthen(new)
 
     def placements(self) -> list[Placement]:
@@ -103,6 +120,15 @@ class LiveMemberships:
             for user, label, sure in zip(users.tolist(), labels, confidence, strict=True)
         ]
 
+    def _have_met(self, pairs: Ints, interval: int) -> Bools:
+        if (held := self._met.get(interval)) is None:
+            return np.zeros(len(pairs), bool)
+        return np.asarray(held.take(np.searchsorted(held, pairs), mode="clip") == pairs)
+
+    @staticmethod
+    def _weights(counts: Matrix, values: Floats) -> Matrix:
+        return sparse.csr_array((values, counts.indices, counts.indptr), counts.shape)
+
     def _as_ties(self, pairs: list[Ints]) -> Matrix:
         low, high = np.divmod(np.concatenate([np.empty(0, np.int64), *pairs]), self._room)
         return matrix(np.append(low, high), np.append(high, low), np.int32(1), self._past.shape)
@@ -110,8 +136,12 @@ class LiveMemberships:
     def _strengthen(self, pairs: list[Ints]) -> None:
         if not (pairs and self._model):
             return
-        ties = self._as_ties(pairs)
-        self._newer = self._newer + ties
+        counts = self._as_ties(pairs)
+        cells = rows_of(counts), counts.indices
+        former = self._counts[cells] + self._newer_counts[cells]
+        gained = damped(former + counts.data, self._usual) - damped(former, self._usual)
+        ties = self._weights(counts, gained)
+        self._newer_counts, self._newer = self._newer_counts + counts, self._newer + ties
         np.add.at(self._strength, ties.indices, ties.data.astype(float))
         both = tuple(
             (one.indptr.astype(np.int64), one.indices, one.data)
@@ -129,34 +159,24 @@ def _fitted(ties: Matrix, strength: Floats, labels: Ints, groups: int) -> _Model
         return None
     # Those in no group are each alone, and come after the groups.
     own = np.where(own == NOISE, groups + np.arange(len(own)), own)
-    network = Network(sparse.csr_array(ties[users][:, users]))
-    partition = Partition(network, own)
-    sums, group, mine = (
-        partition.sums,
-        partition.links.indices,
-        strength[users][partition.linked_user],
-    )
-    density = float(sums.inside.sum() / sums.expected.sum())
-    if density <= sums.background:
-        return None
-    gain = float(np.log(density / sums.background)) / partition.dispersion
-    cost = (density - sums.background) * network.scale * network.total / partition.dispersion
-    rest = np.bincount(partition.labels, network.strength)[group] - partition.is_own * mine
-    odds, stay = (
-        partition.links.data * gain - mine * rest / network.total * cost,
-        np.zeros(len(own)),
-    )
-    stay[partition.linked_user[partition.is_own]] = odds[partition.is_own]
+    network, own = Network.of(sparse.csr_array(ties[users][:, users])), common(own)[1]
+    model, links = Model.of(network, own), network.links(own)
+    gain, cost = model.odds(model.dispersion)
+    user, group = rows_of(links), links.indices
+    mine, is_own = strength[users][user], group == own[user]
+    odds = links.data * gain - cost * mine * (model.sums.strength[group] - is_own * mine)
+    stay = np.zeros(len(own))
+    stay[user[is_own]] = odds[is_own]
     # To leave no group for one, a user must pay for saying which.
     handicap = np.where(labels == NOISE, np.log(groups + 1), 0)
-    handicap[users] += np.maximum(best_in_rows(partition.links, odds)[1] - stay, 0)
-    return _Model(groups, gain, cost, handicap)
+    handicap[users] += np.maximum(best_in_rows(links, odds)[1] - stay, 0)
+    return _Model(groups, gain, cost * network.totals.weight, model.dispersion, handicap)
 
 
 @compiled
 def _move(
     frontier: Ints,
-    ties: tuple[tuple[Ints, Ints, Ints], ...],
+    ties: tuple[tuple[Ints, Ints, Floats], ...],
     strength: Floats,
     model: _Model,
     labels: Ints,
@@ -184,16 +204,19 @@ def _move(
                     linked[size], size = group, size + 1
                 links[group] += weights[cell]
         best, top, stay = own, 0.0, 0.0
+        to_best = to_own = 0.0
         for at in range(size):
             group = linked[at]
             rest = (totals[group] - (group == own) * strength[user]) / whole
             odds[at] = links[group] * model.gain - strength[user] * rest * model.cost
-            links[group] = 0
             if group == own:
-                stay = odds[at]
+                stay, to_own = odds[at], links[group]
             if odds[at] > top:
-                best, top = group, odds[at]
-        if best != own and top - stay > model.handicap[user] + 1e-9:
+                best, top, to_best = group, odds[at], links[group]
+            links[group] = 0
+        error = model.gain * np.sqrt(model.dispersion * (to_best + to_own))
+        lead = top - stay
+        if best != own and lead > model.handicap[user] + _ERRORS_TO_MOVE * error:
             totals[own] -= strength[user]
             totals[best] += strength[user]
             labels[user], stay, model.handicap[user] = best, top, 0
@@ -202,8 +225,12 @@ def _move(
                     if not queued[other]:
                         queue[tail % users], queued[other] = other, True
                         tail += 1
-        total = np.exp(-top)
+        total, rival = np.exp(-top), 0.0
         for at in range(size):
             if odds[at] > top - 20:
                 total += np.exp(odds[at] - top)
-        confidence[user] = np.exp(stay - top) / total
+            if linked[at] != labels[user]:
+                rival = max(rival, odds[at])
+        # The logistic curve stands in for the normal: the chance that the lead survives resampling.
+        error = model.gain * np.sqrt(model.dispersion * strength[user])
+        confidence[user] = np.exp(stay - top) / total / (1 + np.exp(1.7 * (rival - stay) / error))

@@ -63,6 +63,20 @@ class Groups(Memberships):
         """Those in no group."""
         return list(self.grouping.noise)
 
+    @property
+    def stability(self) -> float | None:
+        """From `auto`: how well the groups survive resampling the data, from 0 to 1."""
+        return self.grouping.stability
+
+    @property
+    def wider(self) -> list[list[Group]]:
+        """From `auto`: the sets of groups that form a wider one. Each group has its `subgroups`."""
+        return self.grouping.wider_groups
+
+    @property
+    def notes(self) -> list[str]:
+        return [*filter(None, [self.grouping.notice]), *super().notes]
+
     def labels(
         self,
         users: Iterable[object] | None = None,
@@ -198,6 +212,9 @@ class Groups(Memberships):
             for at, group in enumerate(self)
         ]
         table = pl.DataFrame(rows, ["label", "group", "size", "members"], orient="row")
+        if self.stability is not None:
+            title += f"; stability {self.stability:.2f}"
+            table.insert_column(3, pl.Series("stability", [group.stability for group in self]))
         return Summary(title, notes + self.notes, [table])
 
 

@@ -26,28 +26,6 @@ def mutual(others: Ints, values: Floats) -> Matrix:
     return sparse.csr_array(ties.maximum(ties.T))
 
 
-@compiled
-def best_columns(scores: Floats, count: int) -> Ints:
-    """Each dense row's columns with the highest scores above 0, in order, padded with -1.
-
-    Ties go to the least column.
-    """
-    best = np.full((len(scores), count), -1, np.int32)
-    for row in range(len(scores)):
-        size = 0
-        for column in range(scores.shape[1]):
-            score, at = scores[row, column], size
-            if score <= 0:
-                continue
-            while at and score > scores[row, best[row, at - 1]]:
-                if at < count:
-                    best[row, at] = best[row, at - 1]
-                at -= 1
-            if at < count:
-                best[row, at], size = column, min(size + 1, count)
-    return best
-
-
 def _highest(table: Matrix, count: int) -> tuple[Ints, Floats]:
     """Columns, padded with -1, and their values."""
     columns, values = np.asarray(table.indices, np.int32), np.asarray(table.data, float)

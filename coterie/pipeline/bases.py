@@ -5,19 +5,21 @@ A job whose basis is that of its stored result does not run again.
 
 from collections.abc import Sequence
 from hashlib import blake2b
+from typing import Any
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
+from coterie.groups.occasions import thin_occasions
 from coterie.groups.records import Group
-from coterie.numerics.arrays import Matrix
 from coterie.settings import Method, Settings
 from coterie.state.digest import digest_of
 from coterie.version import __version__
 from coterie.window.window import Window
 
 _OF_SOCIALDBC = {
-    *("pooling", "places", "activities", "epsilon"),
+    *("pooling", "activities", "epsilon"),
     *("min_joint_visits", "min_group_size", "min_points"),
 }
 _OF_ENCOUNTERS = {"k", "interval", "min_rssi"}
@@ -27,11 +29,31 @@ def grouping_basis(window: Window, method: Method, k: int | None) -> str:
     """`k` is the number of groups that the method will be told, if any."""
     days = window.period.days.items()
     if method == "socialdbc":
-        return _basis(window, _OF_ENCOUNTERS, [(day, visits) for day, (_, visits) in days])
+        return _basis(
+            window,
+            _OF_ENCOUNTERS,
+            [(day, visits) for day, (_, visits) in days],
+            window.filled_until,
+        )
     counts = [] if method == "auto" else [(day, counts) for day, (counts, _) in days]
-    # Shared visits stand in for missing scans, so only the weights tell whether they matter.
-    weights = _digest(window.persistence()) if method == "auto" or not k else ""
-    return _basis(window, _OF_SOCIALDBC, k, counts, weights)
+    if method != "auto" and k:
+        return _basis(window, _OF_SOCIALDBC, k, counts)
+    # Not every event is a new meeting, so only the meetings tell whether one matters.
+    weights = window.persistence()
+    arrays = [weights.indptr, weights.indices, weights.data]
+    if not k and (met := thin_occasions(window)):
+        arrays += [met.low, met.high, met.interval, met.sighted]
+    return _basis(window, _OF_SOCIALDBC, k, counts, _digest(arrays))
+
+
+def following(basis: str, before: Sequence[Group]) -> str:
+    """The basis of groups that were made from a window and these groups of the day before."""
+    return f"{of_window(basis)}/{digest_of([group.members for group in before])}"
+
+
+def of_window(basis: str) -> str:
+    """The basis without the day before."""
+    return basis.partition("/")[0]
 
 
 def prediction_basis(window: Window, groups: Sequence[Group], slot: int | None = None) -> str:
@@ -51,9 +73,9 @@ def _other_than(settings: Settings, names: set[str]) -> list[object]:
     return [value for name, value in values.items() if name not in {"method", *names}]
 
 
-def _digest(matrix: Matrix) -> str:
+def _digest(arrays: list[NDArray[Any]]) -> str:
     hashed = blake2b(digest_size=16)
     # A rolled sum and a new one hold the same numbers, but maybe in wider types.
-    for array in (matrix.indptr, matrix.indices, matrix.data):
+    for array in arrays:
         hashed.update(array.astype(np.int32, copy=False).data)
     return hashed.hexdigest()

@@ -2,18 +2,22 @@
 
 The library and the workers both run this, on an archive in memory or in the store. A day whose
 inputs are as the archive has them is not run again. Days are grouped and scored as tasks, several
-at once where there is a pool; only linking goes in order.
+at once where there is a pool. Only linking goes in order, and with it the quick step that holds
+`auto` to the day before.
 """
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import takewhile
 
-from coterie.groups.lineage import linked
+from coterie.groups.findings import follows_day_before
+from coterie.groups.lineage import linked, regrouped
+from coterie.groups.methods import find_groups
 from coterie.groups.records import Group, Grouping
 from coterie.pipeline import jobs
 from coterie.pipeline.analyst import Analyst
+from coterie.pipeline.bases import following, of_window
 from coterie.pipeline.executors import Pool
 from coterie.pipeline.running import Observe, Runner, Task
 from coterie.results.archive import Archive
@@ -105,30 +109,47 @@ class Pipeline:
             # Where only the day before has changed, the members stand and just the ids may differ.
             found = made[method].grouping if method in made else former
             assert found
+            basis = made[method].basis if method in made else self.archive.basis(method, day)
+            if follows_day_before(self.settings, method):
+                found, basis = yield from self._steadied(day, made.get(method), found, basis)
             grouping = linked(found, self.stored(method, previous), day)
             unheard = entry and entry.previous == UNLINKED
             if not ahead and (unheard or grouping.changes != (former.changes if former else [])):
                 self._announce(grouping)
             before = UNLINKED if ahead else self._outcome(method, previous)
             entry = Entry.of(grouping, self._inputs(grouping.digest), before)
-            basis = made[method].basis if method in made else self.archive.basis(method, day)
             self.archive.put_day(method, day, grouping, entry, basis)
 
     def formers(self, methods: Sequence[Method], day: int | None) -> Iterator[jobs.Former]:
         """The methods in the sets that share a task, each with what the archive has of it."""
         by_encounters = [method for method in methods if method != "socialdbc"]
         for together in (by_encounters, [method for method in methods if method == "socialdbc"]):
-            held = {method: self.archive.grouping(method, day) for method in together}
-            if held:
-                yield {
-                    method: (self.archive.basis(method, day), one.groups) if one else None
-                    for method, one in held.items()
-                }
+            if together:
+                yield {method: self._former(method, day) for method in together}
+
+    def to_follow(self, day: int | None) -> list[Group]:
+        """The groups that `auto` keeps to on this day, or in the present."""
+        if not follows_day_before(self.settings, "auto"):
+            return []
+        grouping = self.stored("auto", self.yesterday if day is None else self.day_before(day))
+        return grouping.groups if grouping else []
+
+    def has_followed(self, method: Method, day: int | None) -> bool:
+        """Whether the archived groups were made from the day before's as they now are."""
+        if not follows_day_before(self.settings, method):
+            return True
+        basis = self.archive.basis(method, day)
+        return basis == following(basis, self.to_follow(day))
 
     def group_present(self, method: Method, *, alone: bool = False) -> Grouping:
         """The present's groups, run here and linked to the archive's yesterday unless `alone`."""
         if method not in self._present:
-            self._present[method] = self.analyst.grouping(self.window, method, self.state.digest)
+            if follows_day_before(self.settings, method):
+                for _ in self.group_days([method]):
+                    pass
+            groups = find_groups(self.window, method, self.settings.k, self.to_follow(None))
+            digest = self.state.digest
+            self._present[method] = self.analyst.grouping_of(self.window, method, groups, digest)
         previous = None if alone else self.stored(method, self.yesterday)
         return linked(self._present[method], previous, self.window.period.last)
 
@@ -139,7 +160,11 @@ class Pipeline:
         missing = [
             day for day in earlier if day is not None and not self.archive.entry(method, day)
         ]
-        yield from self._group(missing, [method], ahead=True)
+        if missing and follows_day_before(self.settings, method):
+            earliest = self.days[: bisect_right(self.days, max(missing))]
+            yield from self._group(earliest, [method], ahead=False)
+        else:
+            yield from self._group(missing, [method], ahead=True)
         wanted = takewhile(lambda _: self.go_on(), (day for day in days if self._unscored(day)))
         firsts = range(0, self.state.users.height or 1, _USERS_A_TASK)
         started = ((day, self._start_scoring(day, first)) for day in wanted for first in firsts)
@@ -167,6 +192,26 @@ class Pipeline:
         for day, tasks in self.runner.ahead((day, self.start_day(day, methods)) for day in wanted):
             yield from self.finish_day(day, methods, tasks, ahead=ahead)
             yield
+
+    def _former(self, method: Method, day: int | None) -> tuple[str, list[Group]] | None:
+        held = self.archive.grouping(method, day)
+        # A closed day's turn comes later, when the day before may have changed.
+        if held is None or (day is None and not self.has_followed(method, day)):
+            return None
+        return of_window(self.archive.basis(method, day)), held.groups
+
+    def _steadied(
+        self, day: int, made: jobs.Grouped | None, found: Grouping, basis: str
+    ) -> Generator[None, None, tuple[Grouping, str]]:
+        """`auto`'s groups as held to the day before's, with their basis."""
+        if not (made and made.findings) and not self.has_followed("auto", day):
+            anew: jobs.Former = {"auto": None}
+            task = self.runner.start(jobs.group_day, self.periods.ending_on(day), anew)
+            [made] = yield from task.result()
+        before = self.to_follow(day)
+        if made and made.findings:
+            found, basis = regrouped(made.grouping, made.findings.groups(before)), made.basis
+        return found, following(basis, before)
 
     def _start_scoring(self, day: int, first: int) -> Task[jobs.Predicted]:
         period, former = self.periods.ending_on(day), self.archive.basis("scored", day)

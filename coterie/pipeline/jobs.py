@@ -7,8 +7,9 @@ with their positions for ids, since linking them to the day before is the caller
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
+from coterie.groups.findings import Findings, follows_day_before
 from coterie.groups.methods import find_groups, similarity
 from coterie.groups.records import Gatherings, Group, Grouping
 from coterie.localtime import local_second
@@ -18,6 +19,7 @@ from coterie.prediction.records import Predictions
 from coterie.results.scored import PackedScores
 from coterie.settings import Method
 from coterie.state.view import StateView
+from coterie.views.areas import AreaList, learned_notes, list_areas
 from coterie.views.people import PersonTable, ReportingHours, coverage, person_table
 from coterie.views.pictures import Picture, picture
 from coterie.views.profiles import Profile, Profiler
@@ -39,6 +41,8 @@ class Grouped:
     ties: Ties | None = None
     picture: Picture | None = None
     profiles: dict[str, Profile] | None = None
+    findings: Findings | None = None
+    """Of a closed day whose groups have yet to be held to the day before's."""
 
 
 @dataclass(frozen=True)
@@ -57,12 +61,12 @@ def group_day(analyst: Analyst, state: StateView, period: Period, former: Former
 
 
 def group_present(
-    analyst: Analyst, state: StateView, period: Period | None, former: Former
+    analyst: Analyst, state: StateView, period: Period | None, former: Former, before: list[Group]
 ) -> list[Grouped]:
     """Group the present's window, and make what the page and the exports show of the groups."""
     window, drawn = analyst.window(state, period), []
     profiler = Profiler(window)
-    for one in _grouped(analyst, window, former, state.digest):
+    for one in _grouped(analyst, window, former, state.digest, before):
         groups, method = one.grouping.groups, one.grouping.method
         with analyst.timed("views"):
             measure = similarity(window, method)
@@ -85,6 +89,13 @@ def describe_people(
     window = analyst.window(state, period)
     with analyst.timed("views"):
         return coverage(window), person_table(window) if window.names else None
+
+
+def describe_areas(analyst: Analyst, state: StateView, period: Period | None) -> AreaList:
+    window = analyst.window(state, period)
+    with analyst.timed("views"):
+        made_from = asdict(analyst.provenance(window, state.digest))
+        return AreaList(areas=list_areas(window), notes=learned_notes(window), **made_from)
 
 
 def find_gatherings(
@@ -130,19 +141,24 @@ def score_day(
         )
 
 
-def _grouped(analyst: Analyst, window: Window, former: Former, digest: str | None) -> list[Grouped]:
-    found, autos_count = [], None
+def _grouped(
+    analyst: Analyst,
+    window: Window,
+    former: Former,
+    digest: str | None,
+    before: Sequence[Group] = (),
+) -> list[Grouped]:
+    found, k = [], window.settings.k
     for method in sorted(former, key=lambda method: method != "auto"):
-        # The paper's methods are told the number that `auto` finds, unless the study sets one.
-        k = window.settings.k or autos_count
-        basis, held = grouping_basis(window, method, k), former[method]
+        basis, held, findings = grouping_basis(window, method, k), former[method], None
         if held and held[0] == basis:
             groups = held[1]
         else:
             with analyst.timed(method):
-                groups = find_groups(window, method, k)
-        if method == "auto":
-            autos_count = len(groups)
+                groups = find_groups(window, method, k, before)
+                if digest is None and follows_day_before(window.settings, method):
+                    findings = Findings.of(window, k)
         numbered = [replace(group, id=str(at)) for at, group in enumerate(groups)]
-        found.append(Grouped(analyst.grouping_of(window, method, numbered, digest), basis))
+        grouping = analyst.grouping_of(window, method, numbered, digest)
+        found.append(Grouped(grouping, basis, findings=findings))
     return found

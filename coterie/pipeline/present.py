@@ -4,9 +4,11 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
+from coterie.groups.findings import follows_day_before
 from coterie.groups.lineage import linked
 from coterie.groups.records import Grouping
 from coterie.pipeline import jobs
+from coterie.pipeline.bases import following
 from coterie.pipeline.days import Pipeline, Steps
 from coterie.pipeline.running import Task
 from coterie.views.pictures import Node, Picture
@@ -18,30 +20,38 @@ def group_present(pipeline: Pipeline, *, ahead: bool) -> Steps:
     runner, periods, methods = pipeline.runner, pipeline.periods, pipeline.settings.methods
     current = periods.current()
     yesterday = [(day, pipeline.start_day(day, methods)) for day in pipeline.days[-1:]]
+    # Where `auto` keeps to yesterday's groups, it waits for them.
+    waiting = follows_day_before(pipeline.settings, "auto")
     tasks = []
     for former in pipeline.formers(methods, None):
-        tasks.append(runner.start(jobs.group_present, current, former))
-        yield
+        if not (waiting and "auto" in former):
+            tasks.append(_start(pipeline, former))
+            yield
     people = runner.start(jobs.describe_people, current)
+    areas = runner.start(jobs.describe_areas, current)
     for day, started in yesterday:
         yield from pipeline.finish_day(day, methods, started, ahead=ahead)
-    archive = pipeline.archive
+    if waiting:
+        tasks += [_start(pipeline, one) for one in pipeline.formers(methods, None) if "auto" in one]
     for task in tasks:
-        for one in (yield from task.result()):
-            archive.put_view(f"ties/{one.grouping.method}", one.ties)
-            _link(pipeline, one.grouping, one.basis, one.picture, one.profiles)
+        yield from _finish(pipeline, task)
+    archive = pipeline.archive
     hours, table = yield from people.result()
     archive.put_view("coverage", hours)
     archive.put_view("habits", table)
+    archive.put_view("areas", (yield from areas.result()))
     archive.put_view("stray_clocks", periods.stray_clocks or None)
     yield from _put_gatherings(pipeline)
 
 
 def link_present(pipeline: Pipeline) -> Steps:
-    """Give the present the ids that descend from the past, now that the past is made."""
+    """Give the present the groups and ids that descend from the past, now that it is made."""
     archive, renamed = pipeline.archive, False
     for method in pipeline.settings.methods:
-        if present := archive.grouping(method):
+        if not pipeline.has_followed(method, None):
+            yield from _finish(pipeline, _start(pipeline, {method: None}))
+            renamed = True
+        elif present := archive.grouping(method):
             picture = archive.view(f"picture/{method}", Picture)
             profiles = archive.view(f"profiles/{method}", dict[str, Profile])
             renamed |= _link(pipeline, present, archive.basis(method, None), picture, profiles)
@@ -62,6 +72,20 @@ def predict_present(pipeline: Pipeline) -> Steps:
     else:
         pipeline.archive.restamp_predictions(made.made_from)
     pipeline.archive.put_scored(today, "", made.scores)
+
+
+def _start(pipeline: Pipeline, former: jobs.Former) -> Task[list[jobs.Grouped]]:
+    before = pipeline.to_follow(None) if "auto" in former else []
+    return pipeline.runner.start(jobs.group_present, pipeline.periods.current(), former, before)
+
+
+def _finish(pipeline: Pipeline, task: Task[list[jobs.Grouped]]) -> Steps:
+    for one in (yield from task.result()):
+        method, basis = one.grouping.method, one.basis
+        if follows_day_before(pipeline.settings, method):
+            basis = following(basis, pipeline.to_follow(None))
+        pipeline.archive.put_view(f"ties/{method}", one.ties)
+        _link(pipeline, one.grouping, basis, one.picture, one.profiles)
 
 
 def _link(

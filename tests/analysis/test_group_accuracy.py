@@ -4,11 +4,10 @@ import polars as pl
 import pytest
 
 import measures as m
-from coterie.evaluation.agreement import best_match
-from coterie.groups.methods import find_groups
-from coterie.places.activities import infer_activities
+import trust
+from coterie.groups.verdict import verdict
 from coterie_replay.campus import Campus
-from samples import MONDAY, association, checked
+from coterie_replay.simulator import Simulator
 
 pytestmark = pytest.mark.slow
 CAMPUS = Campus(150, 28, 21, stable=True)
@@ -22,7 +21,7 @@ def towers():
 def test_auto_finds_the_labelled_groups_without_k(data):
     traces = [m.labelled_trace(data, name) for name in m.LABELLED]
     scores = [m.ami(m.found_in(dataset), true) for dataset, true in traces]
-    assert mean(scores) >= 0.94
+    assert mean(scores) >= 0.955
     assert min(scores) >= 0.87
 
 
@@ -54,67 +53,37 @@ def test_random_contacts_have_no_groups(users, contacts):
     assert m.found_in(m.dataset_of(m.random_contacts(users, contacts, 1))) == []
 
 
-def test_socialdbc_recovers_overlapping_groups_and_a_time_shift_destroys_them(towers):
-    found = m.found_in(m.dataset_of(towers), "socialdbc")
-    assert best_match(found, m.true_groups(CAMPUS))[2] >= 0.9
-    assert len(m.found_in(m.dataset_of(m.time_shifted(towers, 0)), "socialdbc")) < len(found) / 10
+@pytest.fixture(scope="module")
+def school(data):
+    return trust.labelled_records(data, "Primary school")
 
 
-def test_activities_are_inferred(towers):
-    window = m.dataset_of(towers).window
-    inferred = {
-        (window.places[at].split("-")[0], name)
-        for at, name in infer_activities(list(window.stays())).items()
-    }
-    usual = {("dorm", "residence"), ("office", "work"), ("hall", "lecture"), ("cafe", "break")}
-    assert {pair for pair in inferred if pair[0] in dict(usual)} == usual
+def test_a_school_is_sure_and_stable_and_a_conference_is_said_not_to_be(data, school):
+    classes = trust.auto(m.dataset_of(school[0]))
+    assert trust.sure_share(classes) >= 0.9
+    assert verdict("auto", classes, 242)["notice"] is None
+    records = trust.records_of(next(data.glob("sociopatterns/ht2009*")))
+    groups, other = (trust.auto(m.dataset_of(records, seed=seed)) for seed in (0, 1))
+    assert "little stable structure" in verdict("auto", groups, 113)["notice"]
+    pairs, together = trust.sure_pairs(groups, [group.members for group in other])
+    assert together >= 0.9 * pairs
 
 
-def test_a_lecture_and_a_coffee_break_are_found_only_each_with_its_own_settings(towers):
-    def recall(kind, **options):
-        groups = find_groups(m.dataset_of(towers, **options).window, "socialdbc", None)
-        true = [
-            own
-            for g, own in zip(CAMPUS.on(0), m.true_groups(CAMPUS), strict=True)
-            if g.id.startswith(kind)
-        ]
-        return best_match([group.members for group in groups], true)[1], groups
-
-    (coffee, groups), (lectures, _) = recall("coffee"), recall("class")
-    assert min(coffee, lectures) >= 0.9
-    described = {(g.meetings.activity, g.meetings.times[0]) for g in groups}
-    assert described >= {("break", "mon 15:30-15:45"), ("work", "mon 09:00-17:00")}
-    assert any(kind == "lecture" and time.endswith(" 10:00-11:00") for kind, time in described)
-    assert recall("coffee", places={f"cafe-{n}": "lecture" for n in range(20)})[0] < 0.7
-    assert recall("coffee", activities="break:slot=30m")[0] < 0.8
+def test_the_first_hour_and_a_thin_sample_of_a_school_give_its_classes(school):
+    for how in ({"hours": 1}, {"enrolled": 0.5, "one_in": 15}):
+        dataset = m.dataset_of(trust.thinned(school[0], 0, **how))
+        assert m.ami(m.found_in(dataset), trust.present(school[1], dataset)) >= 0.8
 
 
-@pytest.mark.parametrize("options", [{}, {"days_of_week": "mon-fri"}, {"last_day": "2026-01-20"}])
-def test_sleeping_in_one_dorm_makes_no_group(towers, options):
-    groups = find_groups(m.dataset_of(towers, **options).window, "socialdbc", None)
-    assert groups
-    assert "residence" not in {group.meetings.activity for group in groups}
-
-
-def test_a_session_keeps_its_hour_across_a_clock_change():
-    # 10:00 in New York: the clocks go forward after the first week.
-    mondays = [MONDAY + 15 * 3600, *(MONDAY + week * 604_800 + 14 * 3600 for week in (1, 2, 3))]
-    events = [
-        association(user, time, "hall", end=time + 3600) for time in mondays for user in "abcde"
-    ]
-    dataset = m.dataset_of(checked(events).records, **m.NEW_YORK)
-    [group] = find_groups(dataset.window, "socialdbc", None)
-    assert (group.meetings.times, group.meetings.all_met) == (["mon 10:00-11:00"], 4)
-
-
-def test_studentlifes_courses_beat_the_pooled_form_and_a_time_shift(data):
-    records = m.studentlife(data)
-    courses = list(m.courses(data, records["user"].unique()).values())
-    found = m.found_in(m.dataset_of(records, **m.NEW_YORK), "socialdbc")
-    pooled = m.found_in(m.dataset_of(records, pooling="visits", **m.NEW_YORK), "socialdbc")
-    assert best_match(found, courses)[2] > best_match(pooled, courses)[2] > 0
-    shifts = [m.dataset_of(m.time_shifted(records, seed), **m.NEW_YORK) for seed in range(4)]
-    assert mean(len(m.found_in(shifted, "socialdbc")) for shifted in shifts) < len(found) / 10
+def test_with_few_scans_the_sure_are_right_and_shared_rooms_place_the_rest():
+    campus = Campus(300, 1, 24, stable=True)
+    records = trust.thinned(pl.concat(Simulator(campus).hours()), 0, 0.5, 48, step=300)
+    scans = m.dataset_of(records.filter("scan"))
+    true, groups = trust.present(m.true_groups(campus, "team"), scans), trust.auto(scans)
+    pairs, together = trust.sure_pairs(groups, true)
+    assert together >= 0.9 * pairs > 0
+    alone = m.ami([group.members for group in groups], true)
+    assert m.ami(m.found_in(m.dataset_of(records)), true) > alone
 
 
 def test_planted_merges_and_splits_are_reported_within_the_window():

@@ -11,6 +11,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import measures as m
 from coterie.groups.estimators import BlockModel, SocialDBC
 from coterie.groups.methods import find_groups
+from coterie.groups.occasions import is_thin
 from coterie.groups.socialdbc.density import Thresholds
 from reference import methods as reference
 from samples import simulated
@@ -31,7 +32,8 @@ def test_scikit_learns_own_checks(estimator, check):
 
 @pytest.mark.parametrize("k", [None, 3])
 def test_the_block_model_gives_the_groups_and_confidence_of_auto(k):
-    window = m.dataset_of(simulated(40, 3), seed=7).window
+    window = m.dataset_of(simulated(40, 10), seed=7).window
+    assert not is_thin(window)
     model = clone(BlockModel(k, random_state=7)).fit(window.persistence())
     expected = find_groups(window, "auto", k)
     assert len(expected) > 1
@@ -39,6 +41,7 @@ def test_the_block_model_gives_the_groups_and_confidence_of_auto(k):
         tuple(group.members) for group in expected
     }
     assert model.confidence_[model.groups_[0]].round(3).tolist() in [g.confidence for g in expected]
+    assert sorted(model.stability_.round(3)) == sorted(g.stability for g in expected)
 
 
 @pytest.mark.parametrize(

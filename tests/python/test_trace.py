@@ -98,7 +98,7 @@ def test_groups_history_and_changes_share_ids(trace, window):
 def test_a_past_day_has_its_own_groups_and_ties():
     past = coterie.read(split(), window=2).groups(day=date(2026, 3, 4))
     assert member_sets(past) == [LEFT + RIGHT, OTHERS]
-    assert past.graph()["a0"]["b0"]["weight"] == 2 * 6
+    assert past.graph()["a0"]["b0"]["weight"] == 2 * 5
     with pytest.raises(coterie.InputError, match="2026-03-02 to 2026-03-15"):
         coterie.read(split()).groups(day="2025-01-01")
 

@@ -20,7 +20,12 @@ def persistence(cells, users):
     met = defaultdict(set)
     for user, peer, interval in cells:
         met[frozenset((user, peer))].add(interval)
-    return [[len(met[frozenset((a, b))]) for b in range(users)] for a in range(users)]
+
+    def weight(own):
+        runs_of_several = sum(one - 1 not in own and one + 1 in own for one in own)
+        return len(own) - runs_of_several
+
+    return [[weight(met[frozenset((a, b))]) for b in range(users)] for a in range(users)]
 
 
 def jaccard_distance(a, b):
@@ -134,7 +139,7 @@ def description_saving(weights, labels, dispersion):
 
     naming, cost = (
         sum(n * math.log(len(labels) / n) for n in Counter(labels).values()),
-        math.log(total) / 2,
+        math.log(1 + sum(weights[a][b] > 0 for a, b in pairs) / 2) / 2,
     )
     shared = gain(lambda a, b: labels[a] == labels[b]) - cost
     own = gain(lambda a, b: labels[a] if labels[a] == labels[b] else None) - cost * len(set(labels))

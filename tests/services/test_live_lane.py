@@ -5,6 +5,7 @@ import threading
 import time
 from contextlib import closing
 from datetime import timedelta
+from types import SimpleNamespace
 
 import httpx
 import msgspec
@@ -13,18 +14,22 @@ import polars as pl
 import pytest
 from msgspec.structs import replace
 from prometheus_client import CollectorRegistry
+from scipy import sparse
+from scipy.stats import poisson
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from coterie.durations import DAY, HOUR
-from coterie.groups.block_model.model import Network, Partition
+from coterie.groups.block_model.model import Model, damped
+from coterie.groups.block_model.network import Network
+from coterie.groups.records import Group
 from coterie.ingest.sink import StoreSink, align
 from coterie.live.board import BoardWriter, live_space
-from coterie.live.memberships import _fitted
+from coterie.live.memberships import LiveMemberships, _fitted
 from coterie.live.queries import Present
 from coterie.live.records import Update
 from coterie.localtime import instant
 from coterie.metrics import LiveMetrics, WorkerMetrics
-from coterie.numerics.arrays import matrix
+from coterie.numerics.arrays import Encounters, matrix
 from coterie.numerics.threads import one_thread
 from coterie.pipeline.executors import Processes
 from coterie.registry.records import StoredRecords
@@ -36,6 +41,7 @@ from coterie.state.stored import StoredState
 from coterie.state.versions import StudyVersions
 from coterie.store.transaction import ConflictError
 from coterie.upkeep.forgetting import forget
+from coterie.window.persistence import persistence
 from coterie_transport.connection import LARGEST_VALUE
 from coterie_workers.live import LiveLane
 from coterie_workers.live_announcing import _fitting
@@ -225,12 +231,30 @@ def test_the_score_of_a_move_is_the_block_models():
     upper = np.triu(random.poisson(np.where(labels[:, None] == labels, 6, 0.5)), 1)
     user, other = np.nonzero(upper + upper.T)
     ties = matrix(user, other, (upper + upper.T)[user, other], (60, 60))
-    strength, partition = ties.sum(axis=1), Partition(Network(ties), labels)
-    model, group = _fitted(ties, strength, labels, 4), partition.links.indices
-    own = strength[partition.linked_user]
-    rest = (np.bincount(labels, strength)[group] - partition.is_own * own) / strength.sum()
-    odds = partition.links.data * model.gain - own * rest * model.cost
-    np.testing.assert_allclose(odds, partition.odds(partition.dispersion))
+    strength, network = ties.sum(axis=1), Network.of(ties)
+    model, settled = _fitted(ties, strength, labels, 4), Model.of(network, labels)
+    inside, outside = (
+        density * network.totals.scale for density in (settled.density, settled.background)
+    )
+    others = (labels == 1) & (np.arange(60) != 0)
+    seen, product = (upper + upper.T)[0, others], strength[0] * strength[others]
+    odds = poisson.logpmf(seen, inside * product) - poisson.logpmf(seen, outside * product)
+    score = seen.sum() * model.gain - product.sum() / strength.sum() * model.cost
+    assert score == pytest.approx(odds.sum() / settled.dispersion)
+
+
+def test_meetings_weigh_in_the_live_lane_as_in_the_settled_in_any_order():
+    random, names = np.random.default_rng(0), [f"u{user}" for user in range(8)]
+    user, interval = random.integers(0, 8, 200), random.integers(0, 12, 200)
+    peer = (user + random.integers(1, 8, 200)) % 8
+    past = sparse.csr_array(np.kron(np.eye(2, dtype=np.int32), 5 - 5 * np.eye(4, dtype=np.int32)))
+    live, groups = LiveMemberships(past, names), [Group("a", names[:4]), Group("b", names[4:])]
+    live.start_from(SimpleNamespace(groups=groups, noise=[]), 0)
+    for part in np.array_split(np.arange(200), 9):
+        live.meet(Encounters(user[part], peer[part], interval[part], part))
+    whole = past + persistence(Encounters(user, peer, interval, user), 8)
+    weights = (live._ties + live._newer).toarray()
+    np.testing.assert_allclose(weights, damped(whole.toarray(), 5), atol=1e-4)
 
 
 def test_a_lane_that_has_stopped_does_not_hide_a_later_settled_result(lanes):

@@ -1,146 +1,144 @@
 """A degree-corrected planted-partition model, scored by description length.
 
-A pair's weight is about the product of their strengths, times their group's density if they share
-one, and times one background density if not. A group stands only where it saves more in describing
-the weights than it costs to name. So the number of groups needs no setting, large and small groups
-stand side by side, and random contacts give none.
+A pair's weight is about the product of their strengths, times one density if they share a group
+and a background density if not. Groups stand only where they save more in describing the weights
+than they cost to name. So their number needs no setting, and random contacts give none.
 
-Friends meet far more than counts by chance would, so all evidence is divided by a `dispersion`.
+Friends meet far more than counts by chance would. So heavy weights are damped, and all evidence is
+divided by the `dispersion` that is left.
 
-A user's strength is the sum of their weights. For the degree correction see Karrer and Newman
-(2011), and for a Bayesian planted partition chosen by description length, Zhang and Peixoto (2020).
+For the degree correction see Karrer and Newman (2011), for a Bayesian planted partition chosen by
+description length Zhang and Peixoto (2020), and for its tie to modularity Newman (2016).
 
 Of two groups of four, the true partition saves and a mixed one does not:
 
 >>> from scipy import sparse
->>> network = Network(sparse.csr_array(np.kron(np.eye(2), 10 - 10 * np.eye(4))))
+>>> network = Network.of(sparse.csr_array(np.kron(np.eye(2), 10 - 10 * np.eye(4))))
 >>> true, mixed = np.repeat([0, 1], 4), np.tile([0, 1], 4)
->>> [Partition(network, labels).sums.saving(dispersion=1) > 0 for labels in (true, mixed)]
+>>> [Model.of(network, labels).saving(dispersion=1) > 0 for labels in (true, mixed)]
 [True, False]
 """
 
-from dataclasses import dataclass
-from functools import cached_property
+from math import log
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import xlogy
 
-from coterie.numerics.arrays import Floats, Ints, Matrix, matrix, rows_of
+from coterie.groups.block_model.network import Labels, Network, Sums, Totals
+from coterie.numerics.arrays import Floats
 
 _TINY = 1e-9
+_REFUND = 0.15
 
 
-class Network:
-    """Symmetric weights in which every user has some."""
+def damped(counts: Floats, usual: float) -> Floats:
+    """One meeting weighs 1, and past the `usual` count of a pair each further one adds ever less.
 
-    def __init__(self, weights: Matrix) -> None:
-        self.weights, self.rows = weights.astype(float), rows_of(weights)
-        self.strength = self.weights.sum(axis=1)
-        self.users, self.total = len(self.strength), float(self.strength.sum())
-        # No one meets themselves, so their own square is left out of what is expected.
-        self.scale = self.total / (self.total**2 - float(self.strength @ self.strength))
-        self.parameter_cost = float(np.log(self.total)) / 2
-
-    def sums(self, labels: Ints, inside: Floats) -> "GroupSums":
-        """The sums of a partition, given the weight `inside` each of its groups."""
-        strength = np.bincount(labels, self.strength)
-        pairs = np.maximum(strength**2 - np.bincount(labels, self.strength**2), 0)
-        return GroupSums(self, np.bincount(labels), inside, pairs * self.scale + _TINY)
-
-
-@dataclass(frozen=True)
-class GroupSums:
-    """All that the model needs of a partition.
-
-    For each group: its size, the weight inside it, and what that would be with no groups.
+    >>> damped(np.array([1, 2, 20]), usual=2).astype(float).round(1).tolist()
+    [1.0, 1.7, 5.9]
     """
+    weights = np.multiply(counts, np.float32(1 / usual), dtype=np.float32)
+    np.log1p(weights, out=weights)
+    weights /= np.log1p(np.float32(1 / usual))
+    # The compiled loops take a weight of 0 for no tie.
+    return np.asarray(np.maximum(weights, np.float32(_TINY), out=weights))
 
-    network: Network
-    size: Ints
-    inside: Floats
-    expected: Floats
 
-    @cached_property
-    def background(self) -> float:
-        """The density between groups: the weight there, over what it would be with no groups."""
-        total = self.network.total
-        return float((total - self.inside.sum() + 1) / (max(total - self.expected.sum(), 0) + 1))
+class Model:
+    """The model as fitted to one partition, which it needs only the groups' sums of."""
 
-    def fits(self, background: float | Floats) -> Floats:
-        """The log-likelihood that each group gains over its pairs being background."""
-        return _gain(self.inside, background * self.expected)
-
-    def savings(self, background: float | Floats, dispersion: float) -> Floats:
-        """How much each group, with a density of its own, shortens the description, in nats."""
-        return self.fits(background) / dispersion - self._naming - self.network.parameter_cost
-
-    def saving(self, dispersion: float) -> float:
-        """What the whole partition saves against one with everyone together."""
-        outside = self.network.total * (np.log(self.background) - self.background + 1) / 2
-        return max(self._options(dispersion)) + float(outside / dispersion - self._naming.sum())
-
-    def densities(self, dispersion: float) -> Floats:
-        """Each group's weight over what is expected, or one for all if that describes better."""
-        shared, own = self._options(dispersion)
-        inside, expected = (
-            np.full(len(each), each.sum()) if shared > own else each
-            for each in (self.inside, self.expected)
+    def __init__(self, sums: Sums, totals: Totals) -> None:
+        self.sums, self.totals = sums, totals
+        self.expected = np.maximum(sums.strength**2 - sums.squares, 0) * totals.scale + _TINY
+        """The weight that each group would hold if there were no groups."""
+        inside, expected, whole = (
+            float(sums.inside.sum()),
+            float(self.expected.sum()),
+            totals.weight,
         )
-        return np.maximum(inside / expected, self.background)
+        self.background = (max(whole - inside, 0) + 1) / (max(whole - expected, 0) + 1)
+        """The weight between groups, over what it would be with no groups."""
+        self.density = max(inside / expected, self.background * 1.001)
+        """The same within groups."""
+        self._namings = sums.size * np.log(totals.users / sums.size)
+        self.naming = float(self._namings.sum())
+        """The nats that it takes to say who is in which group."""
+        self._outside = whole * (log(self.background) - self.background + 1) / 2
+        self._fit = float(gain(inside, self.background * expected)) + self._outside
 
-    def _options(self, dispersion: float) -> tuple[float, float]:
-        """One density for all groups, or one each: whichever describes the weights in less."""
-        shared = _gain(
-            self.inside.sum(keepdims=True), self.background * self.expected.sum(keepdims=True)
-        )
-        cost = self.network.parameter_cost
-        return (
-            float(shared[0]) / dispersion - cost,
-            float(self.fits(self.background).sum()) / dispersion - cost * len(self.size),
-        )
+    @classmethod
+    def of(cls, network: Network, labels: Labels) -> Self:
+        return cls(network.contracted(labels).sums, network.totals)
+
+    def __len__(self) -> int:
+        return len(self.expected)
 
     @property
-    def _naming(self) -> Floats:
-        return self.size * np.log(self.network.users / self.size)
+    def resolution(self) -> float:
+        """That at which modularity ranks partitions as the model's likelihood does."""
+        return (self.density - self.background) / log(self.density / self.background)
+
+    @property
+    def dispersion(self) -> float:
+        """The variance of the weights over their mean, which is 1 for counts by chance."""
+        sums, totals = self.sums, self.totals
+        # A square of chance counts overstates the square of their mean by their variance.
+        inside = np.maximum(sums.inside * (sums.inside - 2 * self.most_dispersion), 0)
+        within = (inside / self.expected**2 * (sums.squares**2 - sums.fourths)).sum()
+        between = self.background**2 * (sums.squares.sum() ** 2 - (sums.squares**2).sum())
+        explained = float(within + between) * totals.scale**2
+        return max(1.0, (totals.squared_weight - explained) / totals.weight)
+
+    @property
+    def dispersion_without_groups(self) -> float:
+        squares, totals = float(self.sums.squares.sum()), self.totals
+        explained = (squares**2 - float(self.sums.fourths.sum())) * totals.scale**2
+        return max(1.0, (totals.squared_weight - explained) / totals.weight)
+
+    @property
+    def most_dispersion(self) -> float:
+        """What it would be if groups explained nothing: each tie is then one piece of evidence."""
+        return max(1.0, self.totals.squared_weight / self.totals.weight)
+
+    def saving(self, dispersion: float) -> float:
+        """The nats that the partition saves against one with everyone together."""
+        return self._fit / dispersion - self.naming - self.totals.parameter_cost
+
+    def refund(self) -> float:
+        """Many partitions near this one are almost as good, and to name any of them costs less."""
+        return _REFUND * self.naming
+
+    def score(self, dispersion: float) -> float:
+        """What partitions are compared by."""
+        return self.saving(dispersion) + self.refund()
+
+    def evidence(self, background: float, dispersion: float) -> Floats:
+        """For each group, the log odds of a density of its own against this background."""
+        fits = gain(self.sums.inside, background * self.expected)
+        return np.asarray(fits / dispersion - self.totals.parameter_cost)
+
+    def savings(self, background: float, dispersion: float) -> Floats:
+        """What each group saves with a density of its own. These add up over any set of groups."""
+        return np.asarray(self.evidence(background, dispersion) - self._namings)
+
+    def saving_by_group(self, dispersion: float) -> float:
+        """`saving`, with a density for each group."""
+        return float(self.savings(self.background, dispersion).sum()) + self._outside / dispersion
+
+    def best_saving(self, dispersion: float) -> float:
+        return max(self.saving(dispersion), self.saving_by_group(dispersion))
+
+    def odds(self, dispersion: float) -> tuple[float, float]:
+        """What a user's log odds of a group gain by each unit of weight to it, and what they lose.
+
+        The loss is for each unit of their strength times that of its other members.
+        """
+        cost = (self.density - self.background) * self.totals.scale
+        return log(self.density / self.background) / dispersion, cost / dispersion
 
 
-def _gain(inside: Floats, by_chance: Floats) -> Floats:
+def gain(inside: Any, by_chance: Any) -> Any:
+    """The log-likelihood that weight counted from both sides gains by a density of its own."""
     inside = np.maximum(inside, by_chance)
     return (xlogy(inside, inside / by_chance) - inside + by_chance) / 2
-
-
-class Partition:
-    """A group for each of a network's users, with the sums that scoring and moving them need."""
-
-    def __init__(self, network: Network, labels: Ints) -> None:
-        self.network = network
-        self.labels: Ints = np.unique(labels, return_inverse=True)[1]
-        shape = (network.users, int(self.labels.max()) + 1)
-        self.links: Matrix = network.weights @ matrix(np.arange(shape[0]), self.labels, 1.0, shape)
-        """The weight from each user to each group."""
-        self.linked_user = rows_of(self.links)
-        self.is_own = self.links.indices == self.labels[self.linked_user]
-        inside = np.bincount(self.links.indices, self.links.data * self.is_own, shape[1])
-        self.sums = network.sums(self.labels, inside)
-
-    @cached_property
-    def dispersion(self) -> float:
-        """Pearson's: how much more the weights within groups vary than counts by chance would."""
-        network, labels, sums = self.network, self.labels, self.sums
-        own = labels[network.rows] == labels[network.weights.indices]
-        rows, columns = network.rows[own], network.weights.indices[own]
-        density = (sums.inside / sums.expected)[labels[rows]]
-        means = density * network.strength[rows] * network.strength[columns] * network.scale
-        spread = (network.weights.data[own] ** 2 / means).sum() - sums.inside.sum()
-        freedom = (sums.size * (sums.size - 1)).sum() - 2 * (sums.size > 1).sum()
-        return max(1.0, float(spread / max(freedom, 1)))
-
-    def odds(self, dispersion: float) -> Floats:
-        """For each cell of `links`, the log odds that the user is in that group and not in none."""
-        network, group, background = self.network, self.links.indices, self.sums.background
-        strength = network.strength[self.linked_user]
-        others = np.bincount(self.labels, network.strength)[group] - self.is_own * strength
-        density = self.sums.densities(dispersion)
-        gained = self.links.data * np.log(density / background)[group]
-        expected = (density - background)[group] * strength * others * network.scale
-        return np.asarray((gained - expected) / dispersion)
