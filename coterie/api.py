@@ -23,6 +23,7 @@ _TABLES: dict[TableName, Callable[[Trace], Memberships | ResultTable]] = {
     "changes": Trace.changes,
     "similarities": Trace.ties,
     "predictions": Trace.predictions,
+    "areas": Trace.areas,
 }
 
 
@@ -55,7 +56,7 @@ def table(
     secret: Secret | None = None,
     **options: Unpack[ReadKeywords],
 ) -> pl.DataFrame:
-    """The traces' groups, memberships by day, changes, similarities or predictions. See `read`."""
+    """The traces' groups, memberships, changes, similarities, predictions or areas. See `read`."""
     if name not in _TABLES:
         raise InputError(f"The tables are {', '.join(_TABLES)}.")
     return _TABLES[name](read(*traces, secret=secret, **options)).to_polars()

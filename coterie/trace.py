@@ -23,14 +23,18 @@ from coterie.notebook.comparison import notes_of_unmatched, unmatched
 from coterie.notebook.evaluation import Evaluation
 from coterie.notebook.groups import Groups
 from coterie.notebook.history import History, as_day
+from coterie.notebook.occupancy import flow_table, forecast_table, occupancy_table
 from coterie.notebook.summary import Summarised, Summary, counted
 from coterie.notebook.table import Origin, ResultTable, TieTable
 from coterie.registry.study import Study
 from coterie.settings import METHODS, Method, Settings
 from coterie.version import __version__
+from coterie.views.areas import area_map, learned_notes, list_areas
 
 if TYPE_CHECKING:
     import networkx
+
+    from coterie.evaluation.sweep import Values
 
 T = TypeVar("T")
 
@@ -120,6 +124,18 @@ class Trace(Summarised):
         return self._kept("contacts", {**settings, "window": "all"}, make)
 
     @takes(SettingKeywords)
+    def areas(self, **settings: Unpack[SettingKeywords]) -> ResultTable:
+        """Each `place` of the last window with its `area`, that area's `source`, and its `hours`.
+
+        Saved as CSV, it is a map to correct and to give back as `places`.
+        """
+
+        def make(dataset: Dataset, origin: Origin) -> ResultTable:
+            return ResultTable("areas", area_map(list_areas(dataset.window).areas), origin)
+
+        return self._kept("areas", settings, make)
+
+    @takes(SettingKeywords)
     def graph(self, **settings: Unpack[SettingKeywords]) -> "networkx.Graph[str]":
         """A NetworkX graph: users have their `group`, and ties their `weight`."""
         return self.groups(**settings).graph()
@@ -136,9 +152,58 @@ class Trace(Summarised):
         return self._kept("predictions", settings, make)
 
     @takes(SettingKeywords)
+    def occupancy(self, **settings: Unpack[SettingKeywords]) -> ResultTable:
+        """The `people` in each `area` and slot, which starts at a `time` on the study's wall clock.
+
+        A person counts once in a slot, where they spent most of it. Counts under `min_count` have
+        no row. Slots from the trace's clock on are `provisional`.
+        """
+        return self._kept("occupancy", settings, occupancy_table)
+
+    @takes(SettingKeywords)
+    def flows(self, **settings: Unpack[SettingKeywords]) -> ResultTable:
+        """Each `day`'s `people` who went from a `source` area to a `target`, and their `moves`."""
+        return self._kept("flows", settings, flow_table)
+
+    @takes(SettingKeywords)
+    def occupancy_forecast(
+        self, *, past: bool = False, **settings: Unpack[SettingKeywords]
+    ) -> ResultTable:
+        """The `people` expected in each area in the next six slots, from `low` to `high` at 90%.
+
+        With `past`, the forecasts that each earlier slot would have had, and the `actual` counts.
+        """
+        return self._kept(("occupancy forecast", past), settings, partial(forecast_table, past))
+
+    @takes(SettingKeywords)
+    def sweep(
+        self,
+        *,
+        windows: "Values" = None,
+        intervals: "Values" = None,
+        min_rssis: "Values" = None,
+        **settings: Unpack[SettingKeywords],
+    ) -> Evaluation:
+        """Show how much the groups depend on the window, the interval and the minimum RSSI.
+
+        Each is varied alone, over the values given or some that suit the trace, as is the seed.
+        The table "settings" has a row for each setting, and "runs" one for each value.
+        """
+        from coterie.evaluation.sweep import sweep
+
+        loaded = self._loaded
+        dataset, origin = self._open(loaded.study_with(settings))
+        report = sweep(
+            dataset,
+            lambda change: loaded.dataset(loaded.study_with({**settings, **change})),
+            {"window": windows, "interval": intervals, "min_rssi": min_rssis},
+        )
+        return Evaluation(report, origin)
+
+    @takes(SettingKeywords)
     def evaluate(
         self,
-        what: Literal["groups", "friendship", "prediction"] = "groups",
+        what: Literal["groups", "friendship", "prediction", "occupancy"] = "groups",
         *,
         labels: "Attributes | None" = None,
         column: Column = None,
@@ -153,10 +218,11 @@ class Trace(Summarised):
         "groups" scores every method, or the one given here, by modularity and stability and
         against `labels`, which with `column`, `user` and `ignore` are as in `Groups.compare`.
         "friendship" compares the paper's schemes. "prediction" scores the predictors, by the
-        `protocol`; days before `score_from` only teach.
+        `protocol`; days before `score_from` only teach. "occupancy" scores its forecasts.
         """
         from coterie.evaluation.friendship import evaluate_friendship
         from coterie.evaluation.groups import evaluate_groups
+        from coterie.evaluation.occupancy import evaluate_occupancy
         from coterie.evaluation.prediction import predict_trace, prediction_report
         from coterie.evaluation.protocol import paper_protocol
 
@@ -172,6 +238,8 @@ class Trace(Summarised):
             report = evaluate_groups(dataset, methods or [dataset.settings.method], having)
         elif what == "friendship":
             report = evaluate_friendship(dataset, [k] if k else range(4, 11))
+        elif what == "occupancy":
+            report = evaluate_occupancy(dataset, as_day(score_from) if score_from else None)
         elif protocol == "paper":
             report = paper_protocol(dataset, [k] if k else (4, 6, 8, 10))
         else:
@@ -207,7 +275,8 @@ class Trace(Summarised):
         loaded = self._loaded
         dataset, findings = loaded.checked(study, methods)
         made = Provenance(__version__, study.name, dataset.state.digest, study.settings)
-        notes = [*(f"{rule}." for rule in dataset.window.selection), *map(str, findings)]
+        notes = [f"{rule}." for rule in dataset.window.selection]
+        notes += [*learned_notes(dataset.window), *map(str, findings)]
         return dataset, Origin(made, loaded.secret, notes, True, loaded.files, self._simulated)
 
     def _ties(self, study: Study, origin: Origin, day: date | None = None) -> TieTable:
@@ -229,15 +298,16 @@ class Trace(Summarised):
 
 
 def _check_evaluation(what: str, has_labels: bool, protocol: str, has_start: bool) -> None:
-    if what not in ("groups", "friendship", "prediction"):
+    if what not in ("groups", "friendship", "prediction", "occupancy"):
         raise InputError(
-            "evaluate() scores 'groups', 'friendship' or 'prediction'. Give labels as labels=."
+            "evaluate() scores 'groups', 'friendship', 'prediction' or 'occupancy'. "
+            "Give labels as labels=."
         )
     if protocol not in ("online", "paper"):
         raise InputError("The protocols are 'online' and 'paper'.")
     if has_labels and what != "groups":
         raise InputError("labels= is for evaluating 'groups'.")
-    if (has_start or protocol == "paper") and what != "prediction":
+    if ((has_start and what != "occupancy") or protocol == "paper") and what != "prediction":
         raise InputError("protocol= and score_from= are for evaluating 'prediction'.")
     if has_start and protocol == "paper":
         raise InputError("The paper's protocol splits the days at random, so has no score_from.")

@@ -42,7 +42,9 @@ class Settled:
                 for group in grouping.groups
             ]
             clock = int(gatherings.time.timestamp()) if gatherings and gatherings.time else None
-            return cls(digest, clock, own, found.get("auto"), KnownGroups(known))
+            # The live lane weighs all hours alike, so it moves no one among a context's groups.
+            auto = found.get("auto") if settings.context == "all" else None
+            return cls(digest, clock, own, auto, KnownGroups(known))
 
         return transact(store, Archive.space(study), read)
 

@@ -1,7 +1,7 @@
 """A study's results: the present's, and a run for each past day. Only this changes their index."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from datetime import date, datetime
+from datetime import date
 from typing import Any, Literal, Protocol, TypeVar
 
 import msgspec
@@ -10,10 +10,11 @@ from msgspec.structs import asdict, replace
 
 from coterie.groups.records import Change, Gatherings, Grouping
 from coterie.ids import Secret
-from coterie.prediction.records import Prediction, Predictions
+from coterie.prediction.records import Predictions
 from coterie.prediction.scoring import Tally
 from coterie.registry.study import Study
 from coterie.results.index import UNLINKED, Entry, Index
+from coterie.results.predictions import PackedPredictions
 from coterie.results.redaction import Redaction
 from coterie.results.scored import PackedScores, unpacked
 from coterie.serialization import deserialize, serialize
@@ -48,11 +49,6 @@ class Scratch:
         self._blocks[name] = block
 
 
-class _Undecoded(Result, frozen=True, kw_only=True):
-    slot_start: datetime | None
-    predictions: list[msgspec.Raw]
-
-
 class Outline(msgspec.Struct, frozen=True):
     """The present's grouping, read without its members."""
 
@@ -60,13 +56,6 @@ class Outline(msgspec.Struct, frozen=True):
     last_day: date | None
     changes: list[Change]
     groups: list[msgspec.Raw]
-
-
-class _OfUser(msgspec.Struct):
-    user: str
-
-
-_USER = msgspec.msgpack.Decoder(_OfUser)
 
 
 class Archive:
@@ -109,12 +98,8 @@ class Archive:
 
     def predictions(self, page: slice, user: str | None) -> tuple[Predictions, int] | None:
         """Some of them, and how many there are. Only those asked for are decoded."""
-        stored = self._read("predictions", _Undecoded)
-        if stored is None:
-            return None
-        own = [raw for raw in stored.predictions if user is None or _USER.decode(raw).user == user]
-        chosen = [msgspec.msgpack.decode(raw, type=Prediction) for raw in own[page]]
-        return replace(Predictions(**asdict(stored)), predictions=chosen), len(own)
+        stored = self._read("predictions", PackedPredictions)
+        return stored.page(page, user) if stored else None
 
     def gatherings(self) -> Gatherings | None:
         return self._read("gatherings", Gatherings)
@@ -165,11 +150,11 @@ class Archive:
         self.index.grouped = None
 
     def put_predictions(self, predictions: Predictions | None, basis: str = "") -> None:
-        self._write("predictions", predictions, basis)
+        self._write("predictions", predictions and PackedPredictions.of(predictions), basis)
 
     def restamp_predictions(self, made_from: Result) -> None:
         """Say that the stored ones hold for a later state too."""
-        if stored := self._read("predictions", _Undecoded):
+        if stored := self._read("predictions", PackedPredictions):
             self._write(
                 "predictions", replace(stored, **asdict(made_from)), self.basis("predictions", None)
             )

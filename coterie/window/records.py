@@ -7,14 +7,25 @@ import msgspec
 from coterie.settings import Settings
 
 
-class Rule(msgspec.Struct, frozen=True):
-    """What one rule for selecting users did."""
+class Rule(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What one rule for selecting users or hours did."""
 
     setting: str
     dropped: int | None
     """None if it was skipped, because the trace lacks what it counts."""
+    times: list[str] = []
+    """Of `context`, which drops no one: its hours, such as "mon-fri 09:00-17:00"."""
+    learned: bool = False
+    """Whether the data showed those hours. If not, they are the usual ones."""
 
     def __str__(self) -> str:
+        if self.setting == "context":
+            how = (
+                "learned from the data"
+                if self.learned
+                else "assumed since the data does not show it"
+            )
+            return f"--context is {'; '.join(self.times) or 'no hour'}, {how}"
         did = (
             "skipped: the trace has none"
             if self.dropped is None
