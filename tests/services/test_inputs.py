@@ -217,7 +217,7 @@ def test_packets_that_disagree_on_the_start_still_cover_the_session_once(service
     interim["Acct-Session-Time"] -= 1
     stop["Acct-Session-Time"] += 1
     study.post(RADIUS, study.token(), [stop, start, interim]).raise_for_status()
-    assert study.rows(service, VISITS)["amount"].sum() == 1201
+    assert study.rows(service, VISITS).filter(place=SECRET.name_of(HALL))["amount"].sum() == 1201
 
 
 def test_a_gateway_keeps_only_participants_within_their_days(service, study):
