@@ -131,7 +131,7 @@ class Trace(Summarised):
         """
 
         def make(dataset: Dataset, origin: Origin) -> ResultTable:
-            return ResultTable("areas", area_map(list_areas(dataset.window).areas), origin)
+            return ResultTable("areas", area_map(list_areas(dataset.window)), origin)
 
         return self._kept("areas", settings, make)
 
