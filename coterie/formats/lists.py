@@ -1,5 +1,6 @@
 """Small tables that go with a trace: users, labels, a roster, and a map of places."""
 
+import re
 import unicodedata
 from pathlib import Path
 
@@ -44,6 +45,8 @@ def all_rows(path: Path) -> list[list[str]]:
     except InputError as error:
         raise InputError(f"{path}: {error}.") from None
     lines = [line for line in text.splitlines() if line.strip() and not line.startswith("#")]
+    # An exported table says in one cell what made it, which may be too long to be read as a cell.
+    lines[1:2] = [re.sub(r',"\{"".*\}"$', "", line) for line in lines[1:2]]
     # Spaces part the columns only where nothing else does, since names may have them.
     counts = {one: sum(one in line for line in lines) for one in (",", *SEPARATORS)}
     separator = (
@@ -66,7 +69,9 @@ def read_places(path: Path) -> dict[str, str | dict[str, str]]:
     else:
         rows, columns = list_rows(path), {"place": 0, "activity": 1}
     for row in rows:
-        said = {name: cell for name, at in columns.items() if (cell := Row.of(0, row).cell(at))}
+        cells = {name: Row.of(0, row).cell(at) for name, at in columns.items()}
+        # An export guards what a spreadsheet would take for a formula.
+        said = {name: re.sub(r"^'(?=[-+=@])", "", cell) for name, cell in cells.items() if cell}
         place, activity = said.pop("place", ""), said.get("activity", "").lower()
         if place and not said and "area" not in columns:
             raise InputError(f"{path}: {quoted([place])} has no activity; rows are place,activity.")
