@@ -11,16 +11,14 @@ from typing import Protocol, Self
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
-from coterie.coding import coded, sort_key
-from coterie.durations import HOUR
-from coterie.numerics.arrays import Floats, Ints, Matrix, groups_of, matrix, run_starts
+from coterie.coding import coded
+from coterie.numerics.arrays import Floats, Ints, groups_of
 from coterie.places.handoffs import HandOffs
-from coterie.places.inference import UNMAPPED, Traffic, infer_areas
+from coterie.places.inference import UNMAPPED, infer_areas
+from coterie.places.traffic import traffic_of
 
 _MINOR = 0.1
-_REGULAR, _SWAPS_A_CALL = 3, 3
 
 
 class Stated(Protocol):
@@ -52,7 +50,7 @@ class Areas:
         """With those inferred from some days' hand-offs, each beside the ids of its places."""
         if not any(len(own.count) for _, own in days):
             return self
-        places, traffic = _traffic(days)
+        places, traffic = traffic_of(days)
         on_map = {name: at for at, name in enumerate(sorted({*self.area.values()}))}
         mapped = np.array([on_map.get(name, UNMAPPED) for name in self.of(places)])
         labels = infer_areas(traffic, mapped)
@@ -97,38 +95,6 @@ class Areas:
 
 
 NO_AREAS = Areas()
-
-
-def _traffic(days: Sequence[tuple[pl.Series, HandOffs]]) -> tuple[list[str], Traffic]:
-    """All the days' places in order, and the traffic among them."""
-    listed = pl.concat(names for names, _ in days)
-    number = sort_key([listed])
-    places = listed.gather(np.unique(number, return_index=True)[1]).to_list()
-    numbers = np.split(number, np.cumsum([len(names) for names, _ in days])[:-1])
-    parts = [
-        (at[own.one], at[own.other], own.count, own.undone, own.seconds, own.when, at[own.called])
-        for at, (_, own) in zip(numbers, days, strict=True)
-    ]
-    one, other, moves, undone, seconds, when, called = map(np.concatenate, zip(*parts, strict=True))
-
-    def both_ways(rows: Ints, columns: Ints, counts: object) -> Matrix:
-        half = matrix(rows, columns, counts, (len(places), len(places)))
-        return sparse.csr_array(half + half.T)
-
-    order = np.argsort(when, kind="stable")
-    # Only regulars tell anything. Others come to different places at the same time by chance.
-    calls = np.diff(run_starts(when[order]), append=len(order))
-    order = order[np.repeat(calls >= _REGULAR, calls)]
-    steps = range(1, _SWAPS_A_CALL + 1)
-    earlier = np.concatenate([order[:-step] for step in steps])
-    later = np.concatenate([order[step:] for step in steps])
-    swapped = (when[earlier] == when[later]) & (called[earlier] != called[later])
-    return places, Traffic(
-        both_ways(one, other, moves),
-        both_ways(one, other, undone),
-        both_ways(called[earlier[swapped]], called[later[swapped]], 1),
-        np.bincount(number, seconds) / HOUR,
-    )
 
 
 def _first_used(members: Ints, hours: Floats) -> int:

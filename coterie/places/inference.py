@@ -7,18 +7,17 @@ forth do so a few times a day, and a device is handed on several times an hour.
 Places 0 and 1 trade a device all day, as do 2 and 3, and it sometimes strays between the pairs:
 
 >>> moves = sparse.csr_array([[0, 90, 4, 3], [90, 0, 2, 4], [4, 2, 0, 80], [3, 4, 80, 0]])
->>> traffic = Traffic(moves, moves, sparse.csr_array((4, 4)), hours=np.full(4, 20.0))
+>>> traffic = Traffic(moves, moves, 0 * moves, np.full(4, 20.0), np.zeros(4, bool))
 >>> infer_areas(traffic, np.full(4, UNMAPPED)).tolist()
 [0, 0, 2, 2]
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import sparse
 
-from coterie.numerics.arrays import Bools, Floats, Ints, Matrix, contracted, matrix, rows_of
+from coterie.numerics.arrays import Bools, Floats, Ints, Matrix, matrix, rows_of
 from coterie.places.joining import joined
+from coterie.places.traffic import Traffic
 
 UNMAPPED = -1
 
@@ -27,20 +26,6 @@ _RESTLESS, _RESTLESS_ALONE = 0.4, 3.0
 _MUCH = 1 / 3
 _CONVINCING = 40
 _MINOR, _AT_HOME = 0.25, 0.6
-
-
-@dataclass(frozen=True, eq=False)
-class Traffic:
-    """What some days say of each pair of places, in symmetric matrices."""
-
-    moves: Matrix
-    """How often a device went straight from one to the other."""
-    undone: Matrix
-    """How many of those moves were ping-pong."""
-    swaps: Matrix
-    """How often a device had one in place of the other, at the same time of another day."""
-    hours: Floats
-    """The time spent at each place."""
 
 
 def infer_areas(traffic: Traffic, mapped: Ints) -> Ints:
@@ -62,7 +47,7 @@ def infer_areas(traffic: Traffic, mapped: Ints) -> Ints:
     def only(kept: Bools) -> Ints:
         return _first_of(np.where(kept, labels, len(own) + given))
 
-    labels = only(is_mapped | ~_are_outsiders(moves, labels))
+    labels = only(is_mapped | ~_are_outsiders(traffic, labels))
     time, bounces = np.bincount(labels, hours), _surely(_within_sets(traffic.undone, labels))
     if time[bounces >= _RESTLESS * time].sum() <= _MUCH * time.sum():
         # The places are buildings, so only a few that are plainly antennas are joined.
@@ -71,28 +56,22 @@ def infer_areas(traffic: Traffic, mapped: Ints) -> Ints:
     return _first_of(_joined_by_swaps(traffic, labels, is_mapped))
 
 
-def _are_outsiders(moves: Matrix, labels: Ints) -> Bools:
-    """A cafe that many offices visit has joined one of them, and matters little to it."""
-    within = _within(moves, labels)
-    mean = np.bincount(labels, within)[labels] / np.bincount(labels)[labels]
-    return np.asarray((within < _MINOR * mean) & (within < _AT_HOME * moves.sum(axis=1)))
+def _are_outsiders(traffic: Traffic, labels: Ints) -> Bools:
+    """A cafe has joined an office, but others come too, or its visitors keep to a timetable."""
+    within = _within(traffic.moves, labels)
+    is_minor = within < _MINOR * np.bincount(labels, within)[labels] / np.bincount(labels)[labels]
+    is_shared = within < _AT_HOME * traffic.moves.sum(axis=1)
+    return np.asarray(is_minor & (is_shared | traffic.habitual))
 
 
 def _joined_by_swaps(traffic: Traffic, labels: Ints, is_mapped: Bools) -> Ints:
     """Where visits are too short for hand-offs, regulars get now one antenna and now another."""
     moves = traffic.moves
     loose = (4 * _within_sets(moves, labels) < np.bincount(labels, moves.sum(axis=1)))[labels]
-    swapping = (np.bincount(labels, np.diff(traffic.swaps.indptr)) > 0)[labels]
-    adjoining = contracted(moves, labels)
-    links = sparse.csr_array(traffic.swaps + moves)
+    # Sets that have hand-offs to go by are left alone: an office and its meeting room swap too.
+    links = sparse.csr_array(traffic.swaps + moves * (traffic.swaps > 0))
     one, other = rows_of(links), links.indices
-    # Two halls that the same people use on different days swap too, but are not next to each other.
-    kept = swapping[one] & swapping[other]
-    if kept.any():
-        ends = one[kept], other[kept]
-        kept[kept] = loose[ends[0]] & loose[ends[1]] | (
-            adjoining[labels[ends[0]], labels[ends[1]]] > 0
-        )
+    kept = loose[one] & loose[other]
     links = matrix(one[kept], other[kept], links.data[kept], links.shape)
     return joined(links, np.zeros(len(labels)), labels, is_mapped)
 
