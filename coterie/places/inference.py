@@ -69,7 +69,9 @@ def _joined_by_swaps(traffic: Traffic, labels: Ints, is_mapped: Bools) -> Ints:
     moves = traffic.moves
     loose = (4 * _within_sets(moves, labels) < np.bincount(labels, moves.sum(axis=1)))[labels]
     # Sets that have hand-offs to go by are left alone: an office and its meeting room swap too.
-    links = sparse.csr_array(traffic.swaps + moves * (traffic.swaps > 0))
+    one, other = rows_of(moves), moves.indices
+    inner = matrix(one, other, moves.data * (labels[one] == labels[other]), moves.shape)
+    links = sparse.csr_array(traffic.swaps + inner)
     one, other = rows_of(links), links.indices
     kept = loose[one] & loose[other]
     links = matrix(one[kept], other[kept], links.data[kept], links.shape)

@@ -43,6 +43,8 @@ def joined(links: Matrix, expected: Floats, labels: Ints, fixed: Bools) -> Ints:
         whole, most = within / seen, count + _ERRORS * np.sqrt(np.maximum(count, 0) + 1)
         mixed = (within[one] <= within[other]) & (most**2 >= _MIXED**2 * whole[one] * whole[other])
         is_fixed, total = np.bincount(labels, fixed, size) > 0, within + outer
+        # With two antennas a building, one that is heard next door is as close as a corridor's.
+        are_close &= np.maximum(places[one], places[other]) > 2
         allowed = (mixed | are_close) & ~(is_fixed[one] & is_fixed[other])
         scores = matrix(
             one, other, allowed * between.data / (total[one] * total[other]), links.shape
