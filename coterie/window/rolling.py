@@ -12,10 +12,11 @@ from scipy import sparse
 from coterie.durations import DAY
 from coterie.localtime import local_second
 from coterie.numerics.arrays import Bools, Encounters, Ints, Matrix
-from coterie.settings import Settings
+from coterie.settings import Context, Settings
 from coterie.state.derive import USUAL_SILENCE, Rules
 from coterie.state.layers import COUNTS, VISITS
 from coterie.state.view import StateView
+from coterie.window.contexts import ContextDays, Week
 from coterie.window.day import ABSENT, Day, WindowDay, numbered
 from coterie.window.learning import Evidence, Learner
 from coterie.window.period import Period
@@ -88,12 +89,18 @@ class Windows:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._days: dict[int, Day] = {}
-        self._learner = Learner(settings)
+        self._learner, self._contexts = Learner(settings), ContextDays()
         self._persistence = _RunningSum(WindowDay.company, persistence)
         self._sum = cache(partial(_RunningSum, WindowDay.encounters))
 
-    def window(self, state: StateView, period: Period, selection: Selection) -> Window:
-        """The window's own period has the hashes of what was read, which may be newer."""
+    def window(
+        self, state: StateView, period: Period, selection: Selection, context: Context | None = None
+    ) -> Window:
+        """The window's own period has the hashes of what was read, which may be newer.
+
+        It is in this `context`, or else in that of the settings.
+        """
+        context = context or self._settings.context
         self._load(state, period)
         days = [self._days[number] for number in period.days]
         taking_part = _keys(days, lambda day: day.reported).unique()
@@ -120,14 +127,19 @@ class Windows:
                 day = one.day.corrected(learned.corrections(evidence, number, until))
                 numbers = one.numbers if day.keys is one.day.keys else next(_numbers([day], keys))
                 own[number] = WindowDay(day, numbers, learned.areas)
+            summed, said = plain, []
+            if context != "all":
+                week = Week.of(list(own.values()))
+                summed = self._contexts.cut(list(own.values()), week, context)
+                own, said = dict(zip(own, summed, strict=True)), [week.rule(context)]
             return Window(
                 replace(period, days={day.number: day.hashes for day in days}),
                 self._settings,
                 keys,
                 users["name"].to_list(),
-                selection.rules + rules,
+                selection.rules + rules + said,
                 own,
-                lambda pair_sum: self._sum(pair_sum).over(keys, plain),
+                lambda pair_sum: self._sum(pair_sum).over(keys, summed),
                 lambda: self._persistence.over(keys, map(WindowDay.by_area, own.values())),
                 learned,
                 state.roster,
