@@ -4,14 +4,14 @@ from functools import partial
 
 from sklearn.metrics import adjusted_mutual_info_score
 
-from costs import print_row
-from coterie.groups.block_model.communities import communities
+from costs import cost_of, print_row
 from coterie.groups.clustering.spectral import spectral_clustering
+from coterie.groups.estimators import BlockModel
 from method_peers import leiden, louvain, sklearn_spectral
-from method_rows.planted import planted
+from method_rows.planted import lfr, planted
 from method_rows.repeating import check, side_by_side
 
-GROUPS = 100
+GROUPS, MIXING = 100, 0.5
 REPEATS = {5000: 5, 50_000: 3}
 _EQUAL_AMI = 0.002
 
@@ -30,15 +30,20 @@ def spectral():
 
 
 def auto():
+    """Each side is given its own form of the network, ready made."""
+    BlockModel().fit(planted(200, 4)[0])
     for users, repeats in REPEATS.items():
-        weights, true = planted(users, GROUPS)
-        peers = {
-            "igraph's Leiden": partial(leiden.quick_labels, leiden.graph(weights)),
-            "NetworKit's Louvain": partial(louvain.labels, louvain.graph(weights)),
-        }
-        for peer, theirs in peers.items():
-            sides = side_by_side(lambda own=weights: communities(own, 0).labels, theirs, repeats)
-            _row("`auto`", true, sides, peer, 2)
+        networks = {"planted": planted(users, GROUPS), "LFR": lfr(users, MIXING)}
+        for kind, (weights, true) in networks.items():
+            peers = {
+                "igraph's Leiden": (partial(leiden.quick_labels, leiden.graph(weights)), 2),
+                "NetworKit's PLM": (partial(louvain.labels, louvain.graph(weights)), 1),
+            }
+            for peer, (theirs, target) in peers.items():
+                sides = side_by_side(partial(BlockModel().fit_predict, weights), theirs, repeats)
+                _row(f"`BlockModel.fit`, {kind}", true, sides, peer, target)
+            _, cost = cost_of(partial(getattr, BlockModel().fit(weights), "confidence_"))
+            print(f"Its confidence takes a further {cost}.", flush=True)
 
 
 def _row(path, true, sides, peer, target):

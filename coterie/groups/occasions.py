@@ -23,7 +23,7 @@ from coterie.window.window import Window
 
 _MOST_MEETINGS_A_USER, _MOST_MEETINGS, _MOST_USER_DAYS = 400, 1_000_000, 20_000
 _PRIOR_MEETINGS = 8
-_LEAST_WEIGHT = 0.05
+_LEAST_WEIGHT, _LEAST_ODDS_OF_A_VISIT = 0.05, 2
 _TIMES_CHANCE, _STANDARD_ERRORS = 1.25, 4
 
 
@@ -91,9 +91,12 @@ class Occasions:
     def weighed(self, labels: Ints) -> Matrix:
         """Each pair's meetings by what they say of these groups. Sightings average 1."""
         weight = np.zeros(len(self.low))
-        for own, least in ((self.sighted, _LEAST_WEIGHT), (~self.sighted, 0)):
-            if own.any():
-                weight[own] = np.maximum(self._log_odds(own, labels), least)
+        if (own := self.sighted).any():
+            weight[own] = np.maximum(self._log_odds(own, labels), _LEAST_WEIGHT)
+        if (own := ~self.sighted).any():
+            # Visits are so many that faint ones would add up to noise.
+            odds = self._log_odds(own, labels)
+            weight[own] = np.where(odds > np.log(_LEAST_ODDS_OF_A_VISIT), odds, 0)
         usual = weight[self.sighted if self.sighted.any() else weight > 0]
         return self._ties(weight / usual.mean() if len(usual) else weight)
 

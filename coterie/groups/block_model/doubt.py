@@ -52,7 +52,8 @@ def resamples(
         else:
             again = search(resampled, random, like=found)
         alike &= same(again.labels, labels)
-        yield again.evident()[node] if found.given or again.stands() else np.full(len(node), NOISE)
+        stands = found.given or again.model.best_saving(found.dispersion) > 0
+        yield again.evident()[node] if stands else np.full(len(node), NOISE)
 
 
 def agreement(labels: Ints, others: Ints) -> tuple[Floats, Floats]:

@@ -30,6 +30,7 @@ from coterie.numerics.arrays import Floats
 
 _TINY = 1e-9
 _REFUND = 0.15
+_LEAST_FREE = 0.1
 
 
 def damped(counts: Floats, usual: float) -> Floats:
@@ -83,12 +84,13 @@ class Model:
     def dispersion(self) -> float:
         """The variance of the weights over their mean, which is 1 for counts by chance."""
         sums, totals = self.sums, self.totals
-        # A square of chance counts overstates the square of their mean by their variance.
-        inside = np.maximum(sums.inside * (sums.inside - 2 * self.most_dispersion), 0)
-        within = (inside / self.expected**2 * (sums.squares**2 - sums.fourths)).sum()
+        # The share of a group's squared weight that its pairs' squared means come to.
+        share = (sums.squares**2 - sums.fourths) * (totals.scale / self.expected) ** 2
         between = self.background**2 * (sums.squares.sum() ** 2 - (sums.squares**2).sum())
-        explained = float(within + between) * totals.scale**2
-        return max(1.0, (totals.squared_weight - explained) / totals.weight)
+        explained = float(share @ sums.inside**2 + between * totals.scale**2)
+        # Each group's density is fitted, which takes about one of its pairs' variance away.
+        free = max(totals.weight - 2 * float(share @ sums.inside), _LEAST_FREE * totals.weight)
+        return min(max(1.0, (totals.squared_weight - explained) / free), self.most_dispersion)
 
     @property
     def dispersion_without_groups(self) -> float:

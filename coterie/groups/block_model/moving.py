@@ -3,21 +3,27 @@
 Both take a symmetric sparse matrix with an empty diagonal, as its three CSR arrays.
 """
 
-from coterie.numerics.arrays import Bools, Floats, Ints
+from typing import Any
+
+from numpy.typing import NDArray
+
+from coterie.numerics.arrays import Bools, Floats
 from coterie.numerics.compiled import compiled
+
+Indices = NDArray[Any]
 
 
 @compiled
 def move_nodes(
-    bounds: Ints,
-    others: Ints,
+    bounds: Indices,
+    others: Indices,
     weights: Floats,
     strength: Floats,
     cost: float,
     sweeps: int,
-    order: Ints,
-    labels: Ints,
-    scratch: tuple[Floats, Floats, Ints, Bools],
+    order: Indices,
+    labels: Indices,
+    scratch: tuple[Floats, Floats, Indices, Bools],
 ) -> int:
     """Move each node to the group that pulls it most, until none moves. Returns the moves made.
 
@@ -61,13 +67,13 @@ def move_nodes(
 
 @compiled
 def contract(
-    bounds: Ints,
-    others: Ints,
+    bounds: Indices,
+    others: Indices,
     weights: Floats,
-    labels: Ints,
-    order: Ints,
-    scratch: tuple[Floats, Ints],
-    result: tuple[Ints, Ints, Floats, Floats],
+    labels: Indices,
+    order: Indices,
+    scratch: tuple[Floats, Indices],
+    result: tuple[Indices, Indices, Floats, Floats],
 ) -> None:
     """Fill `result` with the CSR arrays of the weights between groups, and the weight within each.
 
