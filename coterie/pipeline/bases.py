@@ -28,6 +28,9 @@ _OF_ENCOUNTERS = {"k", "interval", "min_rssi"}
 def grouping_basis(window: Window, method: Method, k: int | None) -> str:
     """`k` is the number of groups that the method will be told, if any."""
     days = window.period.days.items()
+    if window.settings.context != "all":
+        # A context's hours are learned from both streams.
+        return _basis(window, set(), k, window.period.digest, window.filled_until)
     if method == "socialdbc":
         return _basis(
             window,
@@ -61,7 +64,9 @@ def prediction_basis(window: Window, groups: Sequence[Group], slot: int | None =
     visits = [(day, visits) for day, (_, visits) in window.period.days.items()]
     members = [group.members for group in groups]
     irrelevant = {*_OF_SOCIALDBC, *_OF_ENCOUNTERS, "context"}
-    return _basis(window, irrelevant, window.period.last, visits, members, slot)
+    return _basis(
+        window, irrelevant, window.period.last, visits, members, slot, window.filled_until
+    )
 
 
 def _basis(window: Window, irrelevant: set[str], *data: object) -> str:
