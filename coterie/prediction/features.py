@@ -6,6 +6,7 @@ import numpy as np
 
 from coterie.durations import DAY, HOUR
 from coterie.numerics.arrays import Bools, Floats, Ints
+from coterie.numerics.compiled import compiled
 from coterie.numerics.fused import fused, step
 from coterie.places.timeline import Timeline
 from coterie.prediction.candidates import CANDIDATES, shortlist
@@ -45,11 +46,14 @@ FEATURES = (
     # With a lead of 0, the closeness of the companions there, of those just come, and so on.
     *("now", "companions", "companions_arrived", "companions_from_here", "companions_were_here"),
 )
-"""Each is from 0 to about 1. The model takes their square roots, which tell small shares apart."""
+"""The model takes their square roots, which tell small shares apart."""
+GRAIN, LARGEST = 1 / 256, 2
+"""Each root is a multiple of the first, and most are at most 1."""
 _ROW = np.dtype([(name, np.float32) for name in FEATURES])
 _LONG_SILENCE, _LONG_STAY = 2 * DAY, 6 * HOUR
 # A part of a slot or of a day stands for the places not yet seen.
-_UNSEEN, _UNSEEN_DAYS, _ONE, _THREE = np.float32([0.25, 0.5, 1, 3])
+_UNSEEN, _UNSEEN_DAYS = np.float32(0.25), np.float32(0.5)
+_HALF, _ONE, _THREE = np.float32(0.5), np.float32(1), np.float32(3)
 
 
 class Features(NamedTuple):
@@ -89,8 +93,14 @@ def features(
     company = company_of(line, companions, users, asked.column[asked.lead == 0])
     room = np.empty(CANDIDATES, np.uint32), np.empty(CANDIDATES, np.float32), np.empty((2, 7))
     _fill(calendar, past, asked, wanted, company, crowds, rows, places, bounds, *room)
-    values = rows[: bounds[-1]].view(np.float32).reshape(-1, len(FEATURES))
-    return Features(np.sqrt(values, out=values), places[: bounds[-1]], bounds)
+    _take_roots(values := rows[: bounds[-1]].view(np.float32))
+    return Features(values.reshape(-1, len(FEATURES)), places[: bounds[-1]], bounds)
+
+
+@compiled
+def _take_roots(values: Floats) -> None:
+    for at in range(len(values)):
+        values[at] = np.floor(np.sqrt(values[at]) / np.float32(GRAIN) + _HALF) * np.float32(GRAIN)
 
 
 @fused

@@ -40,6 +40,7 @@ from coterie.prediction.questions import (
 from coterie.prediction.social import Companions, companions
 
 GUESSES = 3
+_COMPANIONS_DAYS = 7
 _TRAINING_DAYS, _TRAINING_USER_DAYS, _TRAINING_QUESTIONS = 28, 1200, 60_000
 # Few real cases follow a long silence, so some of the sample is asked again with its past hidden.
 _SILENCED_SHARE, _SILENCED_DAYS = 0.15, 2
@@ -79,20 +80,20 @@ def learn(line: Timeline, first: int, seed: int) -> Model:
     predicted from only what was known at its own time.
     """
     random, stop = np.random.default_rng(seed), past_of(first)
-    close = companions(line, stop)
-    parts = [
-        (
-            features(
-                line, calendar, close, usual_crowds(line, calendar), users, own, asked, wanted
-            ),
-            actual.ravel(),
+    span = min(_COMPANIONS_DAYS * (DAY // line.slot), stop // 2)
+    close, former = (companions(line, end - span, end) for end in (stop, stop - span))
+    parts = []
+    for calendar, users, own, asked, wanted, actual in _sample(line, stop, random):
+        # Companions would seem to foretell the very arrivals that they were chosen by.
+        others = former if asked.column[-1] >= stop - span else close
+        found = features(
+            line, calendar, others, usual_crowds(line, calendar), users, own, asked, wanted
         )
-        for calendar, users, own, asked, wanted, actual in _sample(line, stop, random)
-    ]
+        parts.append((found, actual.ravel()))
     if not parts:
         return Model(close, network.untrained())
-    found, outcomes = zip(*parts, strict=True)
-    values, places, bounds = zip(*found, strict=True)
+    days, outcomes = zip(*parts, strict=True)
+    values, places, bounds = zip(*days, strict=True)
     sizes = np.concatenate([[0], *map(np.diff, bounds)])
     joined = Features(np.concatenate(values), np.concatenate(places), sizes.cumsum())
     with one_thread():
@@ -120,7 +121,8 @@ def predict(
         found = features(line, calendar, model.companions, crowds, some, own, asked, marks)
         places = np.full((marks.size, GUESSES), UNDEFINED, np.int32)
         odds, shape = np.zeros(places.shape, np.float32), (GUESSES, *marks.shape)
-        _rank(network.probabilities(found, model.network), *found[1:], places, odds)
+        with one_thread():
+            _rank(network.probabilities(found, model.network), *found[1:], places, odds)
         lately, known = own.lately, asked.known + 1 - calendar.past
         heard_in = np.where(lately["here"] == NOWHERE, -1, lately["heard_in"])[:, known]
         trust = _trust(lately)[:, known]

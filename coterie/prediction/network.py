@@ -20,42 +20,36 @@ import numpy as np
 
 from coterie.numerics.arrays import Floats, Ints, ranges
 from coterie.numerics.compiled import compiled
-from coterie.prediction.features import FEATURES, Features
+from coterie.prediction.features import FEATURES, GRAIN, LARGEST, Features
 
-_HIDDEN, _CONSTANT = 16, FEATURES.index("constant")
+_UNITS, _CONSTANT = 16, FEATURES.index("constant")
 _PRIOR = {"here": 0.5, "just_heard_here": 1.5, "ever": 1, "at_slot": 1, "at_weekly_slot": 1}
 _QUESTIONS_A_STEP, _MOST_STEPS, _MOST_ROUNDS = 128, 800, 8
 _RATE, _DECAY, _SPREAD = 0.015, 0.4, 2.5
-# A product of matrices may round a row by its position, unless all have one size that tiles well.
-_ROWS_AT_ONCE = 192
 
 
 class Network(NamedTuple):
-    direct: Floats
-    """By feature."""
+    """The first unit is the plain weighted sum. The others are rectified."""
+
     inner: Floats
-    """By feature and hidden unit."""
+    """By feature and unit."""
     outer: Floats
-    """By hidden unit."""
+    """By unit."""
 
 
 def untrained() -> Network:
     """With no past to fit, a user is taken to stay put or keep to habit."""
-    network = _network(np.zeros((len(FEATURES) + 1) * (_HIDDEN + 1) - 1, np.float32))
-    network.direct[[FEATURES.index(name) for name in _PRIOR]] = list(_PRIOR.values())
+    network = _network(np.zeros((len(FEATURES) + 1) * _UNITS, np.float32))
+    network.inner[[FEATURES.index(name) for name in _PRIOR], 0] = list(_PRIOR.values())
+    network.outer[0] = 1
     return network
 
 
 def probabilities(found: Features, network: Network) -> Floats:
     """Each candidate's. They depend on its own question alone, not on those asked with it."""
-    count = len(found.values)
-    whole, scores = count - count % _ROWS_AT_ONCE, []
-    rest = np.zeros((_ROWS_AT_ONCE, len(FEATURES)), np.float32)
-    rest[: count - whole] = found.values[whole:]
-    for values in (found.values[:whole], rest):
-        blocks = values.reshape(-1, _ROWS_AT_ONCE, len(FEATURES))
-        scores.append(_forward(blocks, network)[1].ravel())
-    return _softmax(np.concatenate(scores)[:count], found.bounds)
+    odds = np.empty(len(found.values), np.float32)
+    _softmax(found.values @ network.inner, network.outer, found.bounds, odds)
+    return odds
 
 
 def fit(found: Features, actual: Ints, seed: int) -> Network:
@@ -76,17 +70,23 @@ def fit(found: Features, actual: Ints, seed: int) -> Network:
     values -= centre
     values *= _SPREAD
 
-    direct = untrained().direct / np.float32(_SPREAD)
-    direct[_CONSTANT] += centre @ direct
-    inner = random.normal(0, 0.5 / len(FEATURES) ** 0.5, len(FEATURES) * _HIDDEN)
-    weights = np.concatenate([direct, inner, random.normal(0, 0.05, _HIDDEN)], dtype=np.float32)
+    prior, size = untrained().inner[:, 0] / np.float32(_SPREAD), len(FEATURES) * _UNITS
+    spreads = np.repeat([0.5 / len(FEATURES) ** 0.5, 0.05], [size, _UNITS])
+    inner, outer = _network(weights := random.normal(0, spreads).astype(np.float32))
+    inner[:, 0], outer[0] = prior, 1
+    inner[_CONSTANT, 0] += centre @ prior
     _descend(weights, values, right, bounds)
+    inner[_CONSTANT] -= centre @ inner
+    return Network(_exact(inner * _SPREAD), outer)
 
-    network = _network(weights)
-    for own in (network.direct, network.inner):
-        own[_CONSTANT] -= centre @ own
-        own *= _SPREAD
-    return network
+
+def _exact(inner: Floats) -> Floats:
+    """Rounded so that no sum of features times weights has more digits than a float holds.
+
+    A product of matrices adds up a row in an order that depends on its position among the others.
+    """
+    grain = 2 ** np.ceil(np.log2(np.abs(inner).sum(axis=0, dtype=float) * LARGEST / GRAIN) - 23)
+    return np.asarray(np.rint(inner / grain) * grain, np.float32)
 
 
 def _descend(weights: Floats, values: Floats, right: Floats, bounds: Ints) -> None:
@@ -97,38 +97,39 @@ def _descend(weights: Floats, values: Floats, right: Floats, bounds: Ints) -> No
     for step in range(1, steps + 1):
         own = bounds[firsts[step % len(firsts)] :][: _QUESTIONS_A_STEP + 1]
         some = values[own[0] : own[-1]]
-        hidden, scores = _forward(some, network)
-        errors = _softmax(scores, own - own[0]) - right[own[0] : own[-1]]
-        slope.direct[:], slope.outer[:] = errors @ some, errors @ hidden
-        slope.inner[:] = some.T @ ((hidden > 0) * errors[:, None]) * network.outer
+        units, errors = some @ network.inner, np.empty(len(some), np.float32)
+        _softmax(units, network.outer, own - own[0], errors)
+        errors -= right[own[0] : own[-1]]
+        active = units > 0
+        active[:, 0] = True
+        slope.outer[1:] = (errors @ units)[1:]
+        slope.inner[:] = some.T @ (active * errors[:, None]) * network.outer
         mean += 0.1 * (slopes - mean)
         square += 0.01 * (slopes * slopes - square)
         rate = _RATE * min(step / 20, 1) * (1 - step / (steps + 1))
-        weights[len(FEATURES) :] *= 1 - rate * _DECAY
+        weights.reshape(-1, _UNITS)[:, 1:] *= 1 - rate * _DECAY
         weights -= rate / (1 - 0.9**step) * mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-4)
 
 
 def _network(weights: Floats) -> Network:
     """Views of one array."""
-    direct, inner, outer = np.split(weights, [len(FEATURES), len(weights) - _HIDDEN])
-    return Network(direct, inner.reshape(-1, _HIDDEN), outer)
-
-
-def _forward(values: Floats, network: Network) -> tuple[Floats, Floats]:
-    hidden = values @ network.inner
-    np.maximum(hidden, 0, out=hidden)
-    return hidden, hidden @ network.outer + values @ network.direct
+    return Network(weights[:-_UNITS].reshape(-1, _UNITS), weights[-_UNITS:])
 
 
 @compiled
-def _softmax(scores: Floats, bounds: Ints) -> Floats:
-    """In place."""
+def _softmax(units: Floats, outer: Floats, bounds: Ints, odds: Floats) -> None:
+    """Rectify the `units` in place, and fill in each row's probability within its question."""
+    for row in range(len(units)):
+        score, first = np.float32(0), units[row, 0]
+        for unit in range(_UNITS):
+            units[row, unit] = max(units[row, unit], np.float32(0))
+            score += units[row, unit] * outer[unit]
+        score += min(first, np.float32(0))
+        # The limits keep clear of overflow, and of subnormal numbers, which multiply slowly.
+        odds[row] = np.exp(min(max(score, np.float32(-20)), np.float32(30)))
     for question in range(len(bounds) - 1):
         total = np.float32(1)
         for row in range(bounds[question], bounds[question + 1]):
-            # The limits keep clear of overflow, and of subnormal numbers, which multiply slowly.
-            scores[row] = np.exp(min(max(scores[row], np.float32(-20)), np.float32(30)))
-            total += scores[row]
+            total += odds[row]
         for row in range(bounds[question], bounds[question + 1]):
-            scores[row] /= total
-    return scores
+            odds[row] /= total

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.coding import order_of
-from coterie.durations import DAY
 from coterie.numerics.arrays import Floats, Ints, run_starts
 from coterie.numerics.compiled import compiled
 from coterie.numerics.fused import step
@@ -14,7 +13,7 @@ from coterie.places.timeline import Timeline
 from coterie.prediction.questions import Records
 
 COMPANIONS = 8
-_DAYS, _LARGEST_TELLING_CROWD = 10, 40
+_LARGEST_TELLING_CROWD = 40
 
 
 class Companions(NamedTuple):
@@ -26,9 +25,8 @@ class Companions(NamedTuple):
     """The share of the user's arrivals that the companion made too."""
 
 
-def companions(line: Timeline, stop: int) -> Companions:
-    """From the last days before column `stop`."""
-    start = max(stop - _DAYS * (DAY // line.slot), 0)
+def companions(line: Timeline, start: int, stop: int) -> Companions:
+    """By the arrivals from column `start` up to `stop`."""
     places = line.places[:, start:stop]
     arrived = (places != UNDEFINED) & line.counted[start:stop]
     arrived[:, 1:] &= places[:, 1:] != places[:, :-1]

@@ -1,12 +1,16 @@
 from datetime import date
 
+import numpy as np
 import polars as pl
 import pytest
 
 import measures as m
 from coterie.evaluation.prediction import predict_trace
+from coterie.localtime import instant
+from coterie.prediction.day_predictor import DayPredictor
 from coterie.prediction.scoring import scores, tallies
 from coterie_replay.campus import Campus
+from coterie_replay.network import Network
 from samples import MONDAY, association, checked, simulated
 
 RECORDS = simulated(24, 12, seed=5)
@@ -20,6 +24,13 @@ OUTCOME = ("actual", "area/actual")
 
 def predictions(records):
     return predict_trace(m.dataset_of(records, window=28, last_day=DAY), DAY)
+
+
+def known_by(scored, cut_off, others):
+    """The guesses that were made by then, of the cases that the other table has too."""
+    key, rows = ["user", "slot_start", "lead"], scored.filter(pl.col("cut_off") <= cut_off)
+    both = rows.drop_nulls(OUTCOME).join(others.drop_nulls(OUTCOME), on=key, how="semi")
+    return both.drop(OUTCOME).sort(key)
 
 
 @pytest.fixture(scope="module")
@@ -44,19 +55,51 @@ def test_nothing_leaks_from_a_users_own_slot_or_from_later(untouched, user):
     found, asked = predictions(altered), own & (pl.col("slot_start") == SLOT)
     assert found.filter(asked)["actual"].to_list() == [f"a-{user}"] * 4
     assert found.filter(asked).drop(OUTCOME).equals(untouched.filter(asked).drop(OUTCOME))
-    made_before = pl.col("cut_off") <= SLOT
-    key = ["user", "slot_start", "lead"]
-    earlier = untouched.filter(made_before).drop(OUTCOME).join(found, on=key, how="semi").sort(key)
-    assert (
-        found.filter(made_before)
-        .drop(OUTCOME)
-        .join(earlier, on=key, how="semi")
-        .sort(key)
-        .equals(earlier)
-    )
+    assert known_by(found, SLOT, untouched).equals(known_by(untouched, SLOT, found))
     assert not found.filter(own, slot_start=SLOT + 1800).equals(
         untouched.filter(own, slot_start=SLOT + 1800)
     )
+
+
+def test_areas_leak_nothing_either_and_are_scored_apart():
+    records = simulated(24, 5, seed=5, network=Network(antennas=4)).filter(scan=False)
+    day, cut_off = date(2026, 1, 9), SLOT - 5 * 86_400
+    # From then on everyone is handed between two buildings, which would make one area of them.
+    two = pl.Series(records["place"].drop_nulls().unique().sort()[[0, -1]])
+    handed = two.gather(np.arange(records.height) % 2)
+    later = records.with_columns(
+        place=pl.when(pl.col("time") >= cut_off).then(handed).otherwise("place")
+    )
+    found, altered = (
+        predict_trace(m.dataset_of(one, window=28, last_day=day), day) for one in (records, later)
+    )
+    assert known_by(found, cut_off, altered).height > 500
+    assert known_by(found, cut_off, altered).equals(known_by(altered, cut_off, found))
+    auto = scores(tallies(found))[0]
+    assert auto.area_top1 > 0.85 > auto.top1
+    assert found["area/actual"].n_unique() < found["actual"].n_unique()
+
+
+def test_forecasts_across_midnight_are_scored(untouched):
+    midnight = SLOT - 10 * 3600
+    first = untouched.filter(slot_start=midnight, user="u03").sort("lead")
+    assert (first["cut_off"] - midnight).to_list() == [1800, 0, -1800, -3600]
+    assert first["auto/first"].to_list() == first["actual"].to_list()
+
+
+def test_doubt_grows_with_silence_and_the_last_word_is_named():
+    def prediction(days_dead):
+        died = SLOT - 7 * 3600 - days_dead * 86_400
+        records = RECORDS.filter((pl.col("user") != "u03") | (pl.col("time") < died))
+        window, now = m.dataset_of(records, window=28, last_day=DAY).window, SLOT - 7 * 3600
+        made = DayPredictor(window, [], now // 86_400).present(now)
+        [own] = [one for one in made if one.user == "u03"]
+        assert instant(died - 1800) <= own.last_placed <= instant(died + 1800)
+        return own.places[0]
+
+    fresh, *silent = map(prediction, (0, 3, 6))
+    assert {one.place for one in silent} == {fresh.place}
+    assert fresh.probability > 0.95 > 0.85 > silent[0].probability > 0.5 > silent[1].probability
 
 
 def test_the_others_present_places_do_count(untouched):
@@ -132,7 +175,6 @@ def test_auto_beats_the_place_last_heard_of_on_studentlife(data):
         if s.lead == 0
     }
     auto = now["auto"]
-    assert auto.top1 >= max(0.83, now["last-place"].top1 + 0.06)
-    assert auto.top1 - 0.02 > now["last-heard"].top1 > now["last-place"].top1 + 0.05
+    assert auto.top1 - 0.03 > now["last-heard"].top1 > now["last-place"].top1 + 0.05
     assert auto.top2 >= 0.91
     assert auto.calibration_error < 0.03

@@ -8,7 +8,7 @@ from coterie.places.stays import UNDEFINED
 from coterie.places.timeline import Timeline
 from coterie.prediction.baselines import BASELINES
 from coterie.prediction.crowds import usual_crowds
-from coterie.prediction.features import FEATURES, features
+from coterie.prediction.features import FEATURES, GRAIN, LARGEST, features
 from coterie.prediction.history import histories
 from coterie.prediction.predictor import Predictor
 from coterie.prediction.questions import calendar_of, every_lead, questions
@@ -48,7 +48,7 @@ def test_habits_agree_with_their_definition(slot, days):
     asked, calendar = last_day(line), calendar_of(line, len(line.starts) - 1)
     past = histories(line.places, line.closing, line.counted, calendar)
     wanted = np.ones((1, len(asked.column)), bool)
-    others = companions(line, 0), usual_crowds(line, calendar)
+    others = companions(line, 0, 0), usual_crowds(line, calendar)
     found = features(line, calendar, *others, np.array([0]), past, asked, wanted)
     labels = plain(line.places[0], line.counted)
     heard = reference.last_heard(plain(line.places[0]), plain(line.closing[0]))
@@ -57,8 +57,8 @@ def test_habits_agree_with_their_definition(slot, days):
         assert found.places[rows][0] == heard[known]
         expected = reference.habits(line.starts.tolist(), labels, heard, asked.column[at], known)
         for name, shares in expected.items():
-            own = [shares.get(place, 0) for place in found.places[rows]]
-            assert found.values[rows, FEATURES.index(name)] ** 2 == pytest.approx(own, abs=1e-5)
+            own = [shares.get(place, 0) ** 0.5 for place in found.places[rows]]
+            assert found.values[rows, FEATURES.index(name)] == pytest.approx(own, abs=0.002)
         compared += 1
     assert compared >= len(asked.column) // 4
 
@@ -107,10 +107,16 @@ def test_a_forecast_knows_nothing_after_its_cut_off_even_before_midnight(cut_off
     assert (theirs.places[0][:, -1] == 9).all()
 
 
+def test_the_networks_sums_are_exact_so_that_no_order_of_adding_can_change_them():
+    inner = predictor(timeline(20, 1800, [0, 1, 2])).model.network.inner
+    values = np.random.default_rng(0).integers(0, LARGEST / GRAIN + 1, (500, len(inner))) * GRAIN
+    assert np.array_equal(values.astype(np.float32) @ inner, values @ inner)
+
+
 def test_companions_are_those_who_arrive_together():
     line = timeline(12, 1800, [0, 1, 2])
     line.places[7] = line.places[2]
-    found = companions(line, 96)
+    found = companions(line, 0, 96)
     assert (found.users[2, 0], found.users[7, 0]) == (7, 2)
     assert found.closeness[2, 0] > 0.9 > 2 * found.closeness[2, 1] > 0
     assert (np.diff(found.closeness) <= 0).all()

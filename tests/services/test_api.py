@@ -1,6 +1,7 @@
 import gzip
 import json
 import signal
+from datetime import datetime
 from uuid import uuid4
 
 import httpx
@@ -117,3 +118,7 @@ def test_groups_and_predictions_follow(embedded, study):
     assert [group["members"] for group in groups] == [list("abcde"), list("vwxyz")]
     prediction = embedded.get("users/v/prediction", study=study)
     assert (prediction["places"][0]["place"], prediction["mates"]) == ("room-w", list("wxyz"))
+    [listed] = embedded.get("predictions", study=study, offset=5, limit=1)["predictions"]
+    assert listed == {name: prediction[name] for name in listed}
+    assert listed["areas"][0]["area"] == "room-w"
+    assert datetime.fromisoformat(listed["last_heard"]).timestamp() == MONDAY + 59 * 3600
