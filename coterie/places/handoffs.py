@@ -51,6 +51,8 @@ class HandOffs:
     """Those of them that began or ended a brief absence from a place."""
     seconds: Floats
     """For each place, the time in which a hand-off from it would have been seen."""
+    passing: Floats
+    """How much of that was in brief stays that ping-pong led to."""
     when: Ints
     called: Ints
     """For each stay at a place that was little used: its device and half-hour, and the place."""
@@ -83,8 +85,10 @@ class HandOffs:
         pairs = np.minimum(here, there) * np.int64(places) + np.maximum(here, there)
         pairs, pair, count = np.unique(pairs, return_inverse=True, return_counts=True)
         columns = *np.divmod(pairs, max(places, 1)), count, np.bincount(pair, undone[moves])
-        one, other, count, undone = (own.astype(np.int32) for own in columns)
+        one, other, count, bounces = (own.astype(np.int32) for own in columns)
         spent = np.bincount(place, seconds, places)
+        passes = np.roll(undone, 1) & (seconds <= _BRIEF)
+        passing = np.bincount(place[passes], seconds[passes], places)
         call = spent[place] <= _LITTLE_USED
         when = (keys[device[call]] >> np.uint64(8)).astype(np.int64) * 48 + start[call] // 1800
-        return cls(one, other, count, undone, spent, when, place[call])
+        return cls(one, other, count, bounces, spent, passing, when, place[call])

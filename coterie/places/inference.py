@@ -7,7 +7,7 @@ forth do so a few times a day, and a device is handed on several times an hour.
 Places 0 and 1 trade a device all day, as do 2 and 3, and it sometimes strays between the pairs:
 
 >>> moves = sparse.csr_array([[0, 90, 4, 3], [90, 0, 2, 4], [4, 2, 0, 80], [3, 4, 80, 0]])
->>> traffic = Traffic(moves, moves, 0 * moves, np.full(4, 20.0), np.zeros(4, bool))
+>>> traffic = Traffic(moves, moves, 0 * moves, np.full(4, 20.0), np.full(4, 9.0), np.zeros(4, bool))
 >>> infer_areas(traffic, np.full(4, UNMAPPED)).tolist()
 [0, 0, 2, 2]
 """
@@ -21,10 +21,12 @@ from coterie.places.traffic import Traffic
 
 UNMAPPED = -1
 
-# Hand-offs an hour within an area, where much of the study's time is in such areas, and elsewhere.
-_RESTLESS, _RESTLESS_ALONE = 0.4, 3.0
+# Antennas flap: they have ping-pong fast (moves an hour), or slowly and for a share of the time.
+# People's own trips are as frequent as the slow rate, but take less of their time.
+_FAST, _SLOW, _PASSING = 1.0, 0.35, 0.12
+# A trace is of antennas if this share of its time is in sets that flap.
 _MUCH = 1 / 3
-_CONVINCING = 40
+_LONG = 48
 _MINOR, _AT_HOME = 0.25, 0.6
 
 
@@ -42,17 +44,22 @@ def infer_areas(traffic: Traffic, mapped: Ints) -> Ints:
     # A place with far fewer hand-offs than is usual holds its devices, as a whole building does.
     rates = moves.sum(axis=1) / np.maximum(hours, 1e-9)
     usual = np.quantile(rates, 0.5, weights=hours, method="inverted_cdf")
-    labels = joined(moves, hours * max(usual / 2, 2 * _RESTLESS), given, is_mapped)
+    labels = joined(moves, hours * max(usual / 2, 2 * _SLOW), given, is_mapped)
 
     def only(kept: Bools) -> Ints:
         return _first_of(np.where(kept, labels, len(own) + given))
 
     labels = only(is_mapped | ~_are_outsiders(traffic, labels))
-    time, bounces = np.bincount(labels, hours), _surely(_within_sets(traffic.undone, labels))
-    if time[bounces >= _RESTLESS * time].sum() <= _MUCH * time.sum():
-        # The places are buildings, so only a few that are plainly antennas are joined.
-        return only((bounces >= np.maximum(_RESTLESS_ALONE * time, _CONVINCING))[labels])
-    labels = only((_surely(_within_sets(moves, labels)) >= _RESTLESS * time)[labels])
+    time, passing = (np.bincount(labels, own) for own in (hours, traffic.passing))
+    bounces = _surely(_within_sets(traffic.undone, labels))
+    flaps = (bounces >= _FAST * time) | (bounces >= _SLOW * time) & (passing >= _PASSING * time)
+    if time[flaps].sum() <= _MUCH * time.sum():
+        # The places are buildings, so only those that are plainly antennas are joined.
+        plainly = (bounces >= _FAST * time) & (passing >= 2 * _PASSING * time) & (time >= _LONG)
+        return only(plainly[labels])
+    # Where stays are short or few, moves of any kind will do.
+    mixes = (time < _LONG) | (2 * passing >= _PASSING * time)
+    labels = only((flaps | mixes & (_surely(_within_sets(moves, labels)) >= _SLOW * time))[labels])
     return _first_of(_joined_by_swaps(traffic, labels, is_mapped))
 
 

@@ -27,6 +27,8 @@ class Traffic:
     """How often a device had one in place of the other, at the same time of another day."""
     hours: Floats
     """The time spent at each place."""
+    passing: Floats
+    """How much of it was in brief stays that ping-pong led to."""
     habitual: Bools
     """Whether a place is little used, and mostly by devices that come at their usual time."""
 
@@ -38,10 +40,12 @@ def traffic_of(days: Sequence[tuple[pl.Series, HandOffs]]) -> tuple[list[str], T
     places = listed.gather(np.unique(number, return_index=True)[1]).to_list()
     numbers = np.split(number.astype(np.int32), np.cumsum([len(names) for names, _ in days])[:-1])
     parts = [
-        (at[own.one], at[own.other], own.count, own.undone, own.seconds, own.when, at[own.called])
+        (at[own.one], at[own.other], own.count, own.undone, own.when, at[own.called])
         for at, (_, own) in zip(numbers, days, strict=True)
     ]
-    one, other, moves, undone, seconds, when, called = map(np.concatenate, zip(*parts, strict=True))
+    one, other, moves, undone, when, called = map(np.concatenate, zip(*parts, strict=True))
+    times = zip(*((own.seconds, own.passing) for _, own in days), strict=True)
+    hours, passing = (np.bincount(number, np.concatenate(own)) / HOUR for own in times)
     size = len(places)
 
     def both_ways(rows: Ints, columns: Ints, counts: object) -> Matrix:
@@ -57,7 +61,8 @@ def traffic_of(days: Sequence[tuple[pl.Series, HandOffs]]) -> tuple[list[str], T
         both_ways(one, other, moves),
         both_ways(one, other, undone),
         both_ways(*_swaps(when[regular], called[regular]), 1),
-        np.bincount(number, seconds) / HOUR,
+        hours,
+        passing,
         2 * np.bincount(usual, minlength=size) > np.bincount(called, minlength=size),
     )
 
