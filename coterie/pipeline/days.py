@@ -227,6 +227,8 @@ class Pipeline:
         self.archive.put_scored(
             day, self._inputs(first.made_from.digest, before), scores, first.basis
         )
+        if first.occupancy:
+            self.archive.put_occupancy(day, first.occupancy)
 
     def _outdated(self, day: int, methods: Sequence[Method]) -> list[Method]:
         """Those whose members on this day may no longer be right."""

@@ -20,6 +20,7 @@ from coterie.results.scored import PackedScores
 from coterie.settings import Method
 from coterie.state.view import StateView
 from coterie.views.areas import AreaList, learned_notes, list_areas
+from coterie.views.occupancy import DayOccupancy, PresentOccupancy
 from coterie.views.people import PersonTable, ReportingHours, coverage, person_table
 from coterie.views.pictures import Picture, picture
 from coterie.views.profiles import Profile, Profiler
@@ -53,6 +54,8 @@ class Predicted:
     made_from: Result
     scores: PackedScores | None = None
     predictions: Predictions | None = None
+    occupancy: DayOccupancy | None = None
+    """Of a closed day, with the scores of its first users."""
 
 
 def group_day(analyst: Analyst, state: StateView, period: Period, former: Former) -> list[Grouped]:
@@ -106,6 +109,15 @@ def find_gatherings(
         return analyst.gatherings(state, window, known)
 
 
+def count_present(
+    analyst: Analyst, state: StateView, period: Period | None
+) -> PresentOccupancy | None:
+    """None while the study has no events that count."""
+    window = analyst.window(state, period)
+    with analyst.timed("occupancy"):
+        return PresentOccupancy.of(state, window) if period else None
+
+
 def predict_present(
     analyst: Analyst, state: StateView, period: Period | None, groups: list[Group], former: str
 ) -> Predicted:
@@ -135,10 +147,11 @@ def score_day(
     made_from = analyst.provenance(window, window.period.digest)
     if basis == former:
         return Predicted(basis, made_from)
+    with analyst.timed("occupancy"):
+        counted = None if users.start else DayOccupancy.of(window, period.last)
     with analyst.timed("scoring"):
-        return Predicted(
-            basis, made_from, PackedScores.of(analyst.scored_day(window, groups, users))
-        )
+        scores = PackedScores.of(analyst.scored_day(window, groups, users))
+    return Predicted(basis, made_from, scores, occupancy=counted)
 
 
 def _grouped(

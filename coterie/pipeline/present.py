@@ -66,7 +66,9 @@ def predict_present(pipeline: Pipeline) -> Steps:
     task: Task[jobs.Predicted] = pipeline.runner.start(
         jobs.predict_present, pipeline.periods.current(), pipeline.groups_before(today), former
     )
+    counted = pipeline.runner.start(jobs.count_present, pipeline.periods.current())
     made = yield from task.result()
+    pipeline.archive.put_view("occupancy", (yield from counted.result()))
     if made.predictions:
         pipeline.archive.put_predictions(made.predictions, made.basis)
     else:
