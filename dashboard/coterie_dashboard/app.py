@@ -8,12 +8,15 @@ from prometheus_client import CollectorRegistry
 from coterie.errors import UnavailableError
 from coterie.metrics import ApiMetrics, StudyCollector
 from coterie_dashboard import (
+    area_routes,
     caller_routes,
+    context_routes,
     export_routes,
     file_routes,
     group_routes,
     health_routes,
     name_routes,
+    occupancy_routes,
     pulse_routes,
     refusal_routes,
     report_routes,
@@ -57,6 +60,9 @@ def routes(backend: Backend, registry: CollectorRegistry) -> list[ControllerRout
         *status_routes.ROUTES,
         *group_routes.ROUTES,
         *user_routes.ROUTES,
+        *area_routes.ROUTES,
+        *context_routes.ROUTES,
+        *occupancy_routes.ROUTES,
         *export_routes.ROUTES,
         *study_routes.ROUTES,
         *caller_routes.ROUTES,

@@ -17,6 +17,7 @@ from coterie_dashboard.refusals import REQUEST_REASONS
 
 # A scrape must not wait for the first reading of a large study, which later scrapes go on with.
 _HEALTH_SECONDS = 4
+_HITS = ("top1", "top2", "top1_on_moves")
 
 
 def fill_gauges(backend: Backend, gauges: StudyGauges) -> None:
@@ -72,6 +73,6 @@ def _fill_study(backend: Backend, study: Study, gauges: StudyGauges) -> None:
     if predictions := results.predictions(slice(0)):
         gauges.predicted.add_metric([name], predictions[1])
     for score in results.scores():
-        for measure in ("coverage", "top1", "top2", "top1_on_moves"):
+        for measure in ("coverage", *_HITS, *(f"area_{one}" for one in _HITS)):
             if (value := getattr(score, measure)) is not None:
                 gauges.accuracy.add_metric([name, score.model, str(score.lead), measure], value)

@@ -24,6 +24,7 @@ from coterie.notebook.groups import Groups
 from coterie.notebook.history import History, as_day
 from coterie.notebook.summary import Summarised, Summary, counted
 from coterie.notebook.table import STALE, Origin, ResultTable, StaleWarning, TieTable
+from coterie.results.occupancy import withheld_note
 from coterie.settings import Method
 from coterie.trace import Trace
 from coterie.window.strays import StrayClock
@@ -111,6 +112,22 @@ class RunningStudy(Summarised):
         """Each model's past predictions, with their outcomes."""
         return ResultTable("predictions", *self._export("predictions", None))
 
+    def areas(self) -> ResultTable:
+        """Each place with its area."""
+        return ResultTable("areas", *self._export("areas", None))
+
+    def occupancy(self) -> ResultTable:
+        """The people in each area and slot, as in `Trace.occupancy`."""
+        return self._counts("occupancy")
+
+    def flows(self) -> ResultTable:
+        """Each day's people who went from one area to another, as in `Trace.flows`."""
+        return self._counts("flows")
+
+    def occupancy_forecast(self) -> ResultTable:
+        """The people expected in each area in the next slots, with 90% intervals."""
+        return self._counts("occupancy-forecast")
+
     @takes(ReadKeywords)
     def read(self, **options: Unpack[ReadKeywords]) -> Trace:
         """Download the study's events as a trace. Keywords override the study's settings."""
@@ -119,6 +136,11 @@ class RunningStudy(Summarised):
                 self._download(path.name, file)
             options.setdefault("study", self._last_status["study"])
             return read(path, secret=self._secret, **options)
+
+    def _counts(self, name: str) -> ResultTable:
+        rows, origin = self._export(name, None)
+        notes = [withheld_note(origin.made.settings.min_count), *origin.notes]
+        return ResultTable(name.replace("-", " "), rows, replace(origin, notes=notes))
 
     def _export(self, name: str, method: Method | None, **more: str) -> tuple[pl.DataFrame, Origin]:
         up_to_date = self._download(f"{name}.parquet", file := io.BytesIO(), method=method, **more)
