@@ -63,8 +63,10 @@ def membership(groups: list[Ints], users: int) -> Matrix:
 def groups_of(labels: Ints) -> list[Ints]:
     """The members of each label, leaving out noise and users who are alone in theirs."""
     order = np.argsort(labels, kind="stable")
-    runs = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
-    return [members for members in runs if len(members) > 1 and labels[members[0]] != NOISE]
+    starts = np.flatnonzero(np.diff(labels[order].astype(int), prepend=NOISE - 1))
+    stops = np.append(starts[1:], len(order))[: len(starts)]
+    kept = (stops - starts > 1) & (labels[order[starts]] != NOISE)
+    return [order[a:b] for a, b in zip(starts[kept].tolist(), stops[kept].tolist(), strict=True)]
 
 
 def overlaps(left: Matrix, right: Matrix) -> tuple[Ints, Ints, Ints, Floats]:

@@ -37,19 +37,17 @@ class Communities:
     def clarity(self) -> Floats:
         """The model's probability of each user's group, given everyone else's."""
         clarity = np.zeros(len(self.labels))
-        if self.network and self.found:
-            clarity[self.users] = doubt.clarity(self.network, self.found)
+        if self._leads:
+            clarity[self.users] = self._leads.clarity
         return clarity
 
     @cached_property
     def resamples(self) -> Ints:
         """The labels found in resampled weights, a row for each resample."""
-        if not (self.network and self.found):
+        if not (self.network and self.found and self._leads):
             return self.labels[None]
-        clear, random = self.clarity[self.users], self._random(1)
-        return np.array(
-            [self._of_all(one) for one in doubt.resamples(self.network, self.found, clear, random)]
-        )
+        again = doubt.resamples(self.network, self.found, self._leads.contested, self._random(1))
+        return np.array([self._of_all(one) for one in again])
 
     @cached_property
     def subgroups(self) -> Ints:
@@ -64,6 +62,10 @@ class Communities:
         if not (self.network and self.found):
             return self.labels
         return self._of_all(levels.wider(self.network, self.found, self._random(3)))
+
+    @cached_property
+    def _leads(self) -> doubt.Leads | None:
+        return doubt.leads(self.network, self.found) if self.network and self.found else None
 
     def _random(self, purpose: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, purpose])

@@ -1,50 +1,65 @@
 """How sure the groups are: by the model's own odds, and by searching resampled weights again."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from coterie.groups.block_model.network import Network, common
 from coterie.groups.block_model.search import Found, moved_from, same, search
-from coterie.numerics.arrays import NOISE, Floats, Ints, best_in_rows, matrix, rows_of
+from coterie.numerics.arrays import NOISE, Bools, Floats, Ints, best_in_rows, matrix, rows_of
 
 _FEWEST, _MOST, _WEIGHTS_IN_ALL = 4, 20, 2_000_000
+_ENOUGH_ALIKE = 8
 _WEIGHTS_BY_USER = 200_000
-_CERTAIN = 0.9999
+_ERRORS, _NEGLIGIBLE_NATS = 2, 20
 
 
-def clarity(network: Network, found: Found) -> Floats:
-    """The model's probability of each user's group against the others, given everyone else's."""
+class Leads(NamedTuple):
+    """How far each user's group leads the others, given everyone else's."""
+
+    clarity: Floats
+    """The model's probability of the user's group."""
+    contested: Bools
+    """Whether another group is within two standard errors of it."""
+
+
+def leads(network: Network, found: Found) -> Leads:
     labels, strength, groups = found.labels, network.sums.strength, len(found.model)
-    links = network.links(labels)
-    user, group = rows_of(links), links.indices
     gain, cost = found.model.odds(found.dispersion)
-    totals, own = found.model.sums.strength, group == labels[user]
-    odds = links.data * gain - cost * strength[user] * (totals[group] - own * strength[user])
-    stay = -cost * strength * (totals[labels] - strength)
-    stay[user[own]] = odds[own]
+    links, totals = network.links(labels), found.model.sums.strength
+    inside = links[np.arange(len(labels)), labels.astype(int)]
+    stay = inside * gain - cost * strength * (totals[labels] - strength)
+    # Only a group with nearly as much of the user's weight can be a rival.
+    reach = _ERRORS * gain * np.sqrt(2 * found.dispersion * inside)
+    least = ((stay - np.maximum(reach, _NEGLIGIBLE_NATS)) / gain).astype(np.float32)
+    near = np.flatnonzero(links.data > np.repeat(least, np.diff(links.indptr)))
+    user, group = np.searchsorted(links.indptr, near, "right") - 1, links.indices[near]
+    odds = links.data[near] * gain - cost * strength[user] * totals[group] - stay[user]
+    odds[group == labels[user]] = -np.inf
     # Each group that the user has no tie to is taken to be of the mean strength.
-    unlinked = groups - 1 - np.bincount(user[~own], minlength=len(labels))
+    unlinked = groups - np.diff(links.indptr) - (inside == 0)
     with np.errstate(over="ignore", divide="ignore"):
-        rivals = np.bincount(user[~own], np.exp(odds - stay[user])[~own], len(labels))
+        rivals = np.bincount(user, np.exp(odds), len(stay))
         rivals = rivals + np.exp(np.log(unlinked) - cost * strength * totals.mean() - stay)
-    return np.asarray(1 / (1 + rivals))
+    return Leads(1 / (1 + rivals), np.bincount(user, odds > -reach[user], len(stay)) > 0)
 
 
 def resamples(
-    network: Network, found: Found, clear: Floats, random: np.random.Generator
+    network: Network, found: Found, contested: Bools, random: np.random.Generator
 ) -> Iterator[Ints]:
-    """The labels that new searches give on resampled weights. `clear` is each user's clarity.
+    """The labels that new searches give on resampled weights.
 
-    In a large network, those whose place is beyond doubt stay with the rest of their piece.
+    In a large network, those whose place is not `contested` stay with the rest of their piece.
     """
     node, labels = np.arange(len(network)), found.labels
     if len(network.weights) > _WEIGHTS_BY_USER:
-        first, node = common(labels, found.pieces, np.where(clear > _CERTAIN, 0, node + 1))
+        first, node = common(labels, found.pieces, contested * (node + 1))
         network, labels = network.contracted(node), labels[first]
+    count = min(max(_WEIGHTS_IN_ALL // (len(network.weights) + 1), _FEWEST), _MOST)
     alike = True
-    for made in range(min(max(_WEIGHTS_IN_ALL // (len(network.weights) + 1), _FEWEST), _MOST)):
-        if alike and made == 2 * _FEWEST:
+    for made in range(count):
+        if alike and made == min(count // 2, _ENOUGH_ALIKE):
             return
         resampled = network.resampled(found.dispersion, random)
         if found.given:

@@ -5,11 +5,13 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import xlogy
 
+from coterie.groups.block_model.model import Model
 from coterie.groups.block_model.network import Network, moved
 from coterie.groups.block_model.search import Found, best_partition
 from coterie.numerics.arrays import NOISE, Ints
 
 _SMALLEST, _FEWEST_GROUPS = 3, 4
+_SHARE_AT_A_LOOK = 0.35
 _TINY = 1e-9
 
 
@@ -43,7 +45,16 @@ def wider(network: Network, found: Found, random: np.random.Generator) -> Ints:
     groups = np.flatnonzero((labels != NOISE) & (between @ (labels != NOISE) > 0))
     labels[:] = NOISE
     if len(groups) >= _FEWEST_GROUPS:
-        above = best_partition(Network.of(between[groups][:, groups]), random)
-        if above.model.saving(max(above.dispersion, found.dispersion)) > 0:
-            labels[groups] = above.evident()
+        labels[groups] = _above(Network.of(between[groups][:, groups]), found.dispersion, random)
     return labels[found.labels]
+
+
+def _above(between: Network, dispersion: float, random: np.random.Generator) -> Ints:
+    """Wider groups must hold most of the weight. Classes that cut across teams hold little."""
+    none = np.full(len(between), NOISE)
+    # One quick look spares a large study the whole search.
+    if Model.of(between, between.moved(1, random, sweeps=3)[0]).share_inside < _SHARE_AT_A_LOOK:
+        return none
+    above = best_partition(between, random)
+    saves = above.model.saving(max(above.dispersion, dispersion)) > 0
+    return above.evident() if saves and above.model.share_inside > 0.5 else none

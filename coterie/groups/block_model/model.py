@@ -76,6 +76,10 @@ class Model:
         return len(self.expected)
 
     @property
+    def share_inside(self) -> float:
+        return float(self.sums.inside.sum()) / self.totals.weight
+
+    @property
     def resolution(self) -> float:
         """That at which modularity ranks partitions as the model's likelihood does."""
         return (self.density - self.background) / log(self.density / self.background)
