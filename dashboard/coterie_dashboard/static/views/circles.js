@@ -1,7 +1,7 @@
 // People belong to several circles at once: groups within groups, and groups by time of day.
 
 import { html } from "../html.js";
-import { Card, Choice, Loading, Note } from "../parts/layout.js";
+import { Card, Choice, Loading, Note, Notice } from "../parts/layout.js";
 import { GroupLink, Users } from "../parts/links.js";
 import { PagedTable } from "../parts/table.js";
 import { useKept } from "../place.js";
@@ -29,7 +29,7 @@ export function Levels({ groups, day }) {
     <//>`;
 }
 
-function Context({ context: { context, times, learned, groups, noise } }) {
+function Context({ context: { context, times, learned, groups, noise, notice } }) {
   const { zone } = useStudy();
   const columns = [
     ["Members", ({ id, members }) => html`<${Users} name=${id} ids=${members} most=${20} />`],
@@ -43,6 +43,7 @@ function Context({ context: { context, times, learned, groups, noise } }) {
       ${learned ? "These hours were learned from the events." : "There is too little data to learn the hours, so these are assumed."}
       ${` ${plural(groups.length, "group")}, and ${plural(noise.length, "person")} in none.`}
     <//>
+    ${notice && html`<${Notice} tone="warning">${notice}<//>`}
     <${PagedTable} name=${context} columns=${columns} rows=${groups} keyOf=${({ id }) => id} />`;
 }
 

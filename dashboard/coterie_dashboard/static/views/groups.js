@@ -58,6 +58,7 @@ export function Groups({ place: { day } }) {
   const [found, instead] = useGrouping(day);
   if (!found) return instead;
   const { groups, noise, method } = found;
+  const context = found.selection.find((rule) => rule.setting === "context");
   const when = day
     ? html`<${Notice}>These are the groups as they stood on ${dayName(day)}.${" "}
         <a href=${hrefTo("groups")}>Go to the present</a>.<//>`
@@ -66,7 +67,7 @@ export function Groups({ place: { day } }) {
   return html`
     ${groups.length > 0 ? html`
       <${Heading} title=${html`${plural(found.total, "group")} <${Stability} value=${found.stability} />`}>
-        By ${methodBasis(method)}, ${period(found)}.${" "}
+        By ${methodBasis(method)}, ${period(found)}${context && `, counting only ${context.times.join(", ")}`}.${" "}
         ${noise.length ? `${plural(noise.length, "person")} in no group.` : "Everyone is in a group."}
       <//>` : html`<${NoGroups} found=${found} />`}
     ${when}

@@ -6,10 +6,16 @@ import { useStudy } from "../service/study.js";
 import { plural } from "../words/format.js";
 import { settingWords, spelledOut } from "../words/glossary.js";
 
+function did({ setting, dropped, times, learned }) {
+  if (setting === "context") {
+    return `Only these hours count, ${learned ? "as learned from the events" : "as assumed"}: ${times.join(", ")}.`;
+  }
+  const effect = dropped == null ? "was skipped, as the trace has none" : `left out ${plural(dropped, "person")}`;
+  return `“${spelledOut(setting)}” ${effect}.`;
+}
+
 /** `selection` says what each rule for choosing users did, and `notes` what was learned. */
 export function SettingsCard({ settings, selection = [], notes = [] }) {
-  const did = ({ setting, dropped }) => `“${spelledOut(setting)}” ${dropped == null
-    ? "was skipped, as the trace has none" : `left out ${plural(dropped, "person")}`}.`;
   return html`
     <${Card} wide title="Settings">
       <${Figures} small values=${settingWords(settings, useStudy().method)} />
