@@ -12,12 +12,13 @@ Ties go to the place that the user visited first.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from coterie.numerics.arrays import Bools, Ints
 from coterie.numerics.fused import fused, step
 from coterie.places.stays import UNDEFINED
 from coterie.places.timeline import Timeline
-from coterie.prediction.history import NOWHERE, Histories
+from coterie.prediction.history import NOWHERE, Histories, Options
 from coterie.prediction.mates import Mates
 from coterie.prediction.naive_bayes import JointCounts, add_count, new_counts, release_rows
 from coterie.prediction.questions import Calendar, Questions, Records
@@ -70,7 +71,7 @@ def baseline_guesses(
 @fused
 def _guess(
     calendar: Calendar,
-    times: Ints,
+    times: NDArray[np.uint32],
     places: Ints,
     mates: Ints,
     runs: tuple[Ints, Ints, Ints],
@@ -102,7 +103,7 @@ def _guess(
 def _learn_mates_past(
     counts: JointCounts,
     stop: int,
-    labels: Ints,
+    labels: Options,
     mates: Ints,
     runs: tuple[Ints, Ints, Ints],
     ends: Ints,
@@ -127,7 +128,7 @@ def _learn_mates_past(
 def _guess_user(
     counts: _Counts,
     calendar: Calendar,
-    times: Ints,
+    times: NDArray[np.uint32],
     places: Ints,
     mates: Ints,
     past: Histories,

@@ -6,9 +6,10 @@ they are at this time, the more their other habits add. A steady night thus has 
 
 import numpy as np
 
-from coterie.numerics.arrays import Floats, Ints
+from coterie.numerics.arrays import Floats
 from coterie.numerics.fused import step
 from coterie.prediction.habits import ALL
+from coterie.prediction.history import Options
 from coterie.prediction.questions import Records
 
 FROM_HABIT = 6
@@ -25,7 +26,7 @@ def shortlist(
     moves: Floats,
     days_here: np.float32,
     size: int,
-    chosen: Ints,
+    chosen: Options,
     promises: Floats,
 ) -> int:
     """Add the most promising options to the `size` that are `chosen`, and count all.
@@ -33,7 +34,7 @@ def shortlist(
     `at_slot` is the habits' row for the slot, `moves` are those from where the user is, and
     `promises` is room to work in. Ties go to the place that was visited first.
     """
-    doubt, sure, least = np.float32(min(3 / (1 + days_here), 1.0)), size, _LEAST_PROMISE
+    doubt, sure, least = np.float32(min(3 / (1 + float(days_here)), 1.0)), size, _LEAST_PROMISE
     every = _HALF / (at_slot[ALL]["every_day"] + _TINY)
     like, moved = _HALF / (at_slot[ALL]["like_days"] + _TINY), doubt / (moves[ALL] + _TINY)
     ever = _QUARTER * doubt / (any_time[ALL]["every_day"] + _TINY)

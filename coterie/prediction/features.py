@@ -22,7 +22,7 @@ from coterie.prediction.habits import (
     learn_slot,
     number_origins,
 )
-from coterie.prediction.history import NOWHERE, Histories
+from coterie.prediction.history import NOWHERE, Histories, Options
 from coterie.prediction.questions import FARTHEST, Calendar, Questions, Records
 from coterie.prediction.social import Companions, Company, add_company, company_of
 
@@ -114,7 +114,7 @@ def _fill(
     rows: Records,
     places: Ints,
     bounds: Ints,
-    chosen: Ints,
+    chosen: Options,
     promises: Floats,
     sums: Floats,
 ) -> None:
@@ -149,7 +149,7 @@ def _of_user(
     user: int,
     habits: Habits,
     days: tuple[np.uint64, np.uint64],
-    chosen: Ints,
+    chosen: Options,
     promises: Floats,
 ) -> int:
     """Write one user's rows from `row` on, and return where they end."""
@@ -207,7 +207,7 @@ def _begin(
     calendar: Calendar,
     case: _Case,
     rows: Records,
-    chosen: Ints,
+    chosen: Options,
     promises: Floats,
 ) -> int:
     """Choose a question's candidates, fill in what their rows have in common, and count them."""
@@ -246,7 +246,7 @@ def _of_candidates(
     calendar: Calendar,
     case: _Case,
     rows: Records,
-    chosen: Ints,
+    chosen: Options,
     start: int,
     stop: int,
 ) -> None:

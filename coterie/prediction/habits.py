@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.numerics.arrays import Floats, Ints
+from coterie.numerics.arrays import Floats
 from coterie.numerics.fused import step
-from coterie.prediction.history import NOWHERE
+from coterie.prediction.history import NOWHERE, Options
 from coterie.prediction.questions import FARTHEST, Calendar, Records
 
 ALL = NOWHERE
@@ -62,7 +62,7 @@ def count_days(days: np.uint64) -> np.float32:
 
 
 @step
-def number_origins(any_time: Records, heard: Ints, past: int) -> int:
+def number_origins(any_time: Records, heard: Options, past: int) -> int:
     """Give rows of `moves` to the options that questions may start from, and count the rows."""
     rows = FARTHEST
     for column in range(max(past - 1, 0), len(heard)):
@@ -74,7 +74,7 @@ def number_origins(any_time: Records, heard: Ints, past: int) -> int:
 
 @step
 def learn_past(
-    habits: Habits, calendar: Calendar, labels: Ints, heard: Ints, sums: Floats
+    habits: Habits, calendar: Calendar, labels: Options, heard: Options, sums: Floats
 ) -> tuple[np.uint64, np.uint64]:
     """Learn the calendar's `past` from one user's rows of `Histories`. `sums` is room to work in.
 
@@ -107,7 +107,7 @@ def learn_past(
 
 
 @step
-def _learn_stays(habits: Habits, day: Records, labels: Ints, heard: Ints) -> None:
+def _learn_stays(habits: Habits, day: Records, labels: Options, heard: Options) -> None:
     """Count one day's time at each place and its moves, a stretch of like slots at a time."""
     column, stop, any_time = day["first"], day["stop"], habits.any_time
     while column < stop:
@@ -121,13 +121,13 @@ def _learn_stays(habits: Habits, day: Records, labels: Ints, heard: Ints) -> Non
                 cell["every_day"] += weight
                 cell["weekly"] += weight * np.float32(day["weekday"] == 0)
                 cell["last_days"] += day["recency"] * np.float32(end - column)
-            for steps in range(min(FARTHEST, column)):
+            for steps in range(min(FARTHEST, int(column))):
                 habits.moves[any_time[heard[column - 1 - steps]]["moves"] + steps, option] += weight
         column = end
 
 
 @step
-def _learn_like_days(at_slot: Records, days: Records, labels: Ints, sums: Floats) -> np.uint64:
+def _learn_like_days(at_slot: Records, days: Records, labels: Options, sums: Floats) -> np.uint64:
     """Weigh each weekday by how often its slots agree with those of today's weekday."""
     for weekday in range(7):
         sums[0, weekday], sums[1, weekday] = 1, 3
@@ -159,7 +159,7 @@ def _learn_like_days(at_slot: Records, days: Records, labels: Ints, sums: Floats
 
 @step
 def learn_slot(
-    habits: Habits, calendar: Calendar, main: int, label: int, heard: Ints, column: int
+    habits: Habits, calendar: Calendar, main: int, label: int, heard: Options, column: int
 ) -> None:
     """Go on to one more column, once its slot has closed. Start a day before the `past` ends."""
     if main != NOWHERE:

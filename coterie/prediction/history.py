@@ -4,15 +4,18 @@ Those are the places that a user has been to, numbered from 1 in the order of th
 Arrays over options stay small, however many places the study has. NOWHERE stands for no place.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from coterie.numerics.arrays import Bools, Ints
 from coterie.numerics.compiled import compiled
 from coterie.places.stays import UNDEFINED
 from coterie.prediction.questions import Calendar, Records
 
+Options: TypeAlias = NDArray[Any]
+"""Unsigned, which spares compiled code a test for an index from the end."""
 NOWHERE = 0
 LATELY = np.dtype(
     [
@@ -35,11 +38,11 @@ class Histories(NamedTuple):
     """The place of each option. It is UNDEFINED for NOWHERE, and for one option past the last."""
     options: Ints
     """How many there are, with those two."""
-    main: Ints
+    main: Options
     """By column, the option that had most of the slot."""
-    labels: Ints
+    labels: Options
     """The same, but NOWHERE in slots that are not to be learned from."""
-    heard: Ints
+    heard: Options
     """By column, where the user had last been heard of by its end."""
     lately: Records
     """LATELY, with the calendar's `past` known, and then after each further column."""
@@ -48,15 +51,20 @@ class Histories(NamedTuple):
 def histories(places: Ints, closing: Ints, counted: Bools, calendar: Calendar) -> Histories:
     """From these users' rows of a timeline, as far as any question knows."""
     (users, columns), kinds = places.shape, max(places.max(initial=0), closing.max(initial=0)) + 1
+    main, labels, heard = np.empty((3, users, columns), np.uint32)
     found = Histories(
         np.empty((users, min(2 * columns, kinds) + 2), np.int32),
         np.empty(users, np.int64),
-        *np.empty((3, users, columns), np.uint32),
+        main,
+        labels,
+        heard,
         np.zeros((users, columns - calendar.past + 1), LATELY),
     )
     # The last cell is UNDEFINED's.
     option_of = np.zeros(kinds + 1, np.uint32)
-    _fill(places, closing, counted, calendar.starts, calendar.past, option_of, *found)
+    # A timeline skips days with no data, but a silence has gone on through them.
+    nows = calendar.starts[calendar.first] + (np.arange(columns) - calendar.first) * calendar.slot
+    _fill(places, closing, counted, calendar.starts, nows, calendar.past, option_of, *found)
     return found
 
 
@@ -66,13 +74,14 @@ def _fill(
     closing: Ints,
     counted: Bools,
     starts: Ints,
+    nows: Ints,
     past: int,
-    option_of: Ints,
+    option_of: Options,
     places: Ints,
     options: Ints,
-    mains: Ints,
-    labels: Ints,
-    heard: Ints,
+    mains: Options,
+    labels: Options,
+    heard: Options,
     lately: Records,
 ) -> None:
     for user in range(len(own)):
@@ -98,8 +107,8 @@ def _fill(
                 row = lately[user, column + 1 - past]
                 row["here"], row["last_main"], row["came_from"] = here, last, came_from
                 row["at_the_end"], row["heard_in"] = at_the_end != NOWHERE, heard_in
-                row["silence"] = starts[column] - starts[heard_in]
-                row["stay"], row["longest_silence"] = starts[column] - starts[arrived_in], longest
+                row["silence"] = nows[column] - starts[heard_in]
+                row["stay"], row["longest_silence"] = nows[column] - starts[arrived_in], longest
         for option in range(1, count):
             option_of[places[user, option]] = NOWHERE
         places[user, NOWHERE] = places[user, count] = UNDEFINED

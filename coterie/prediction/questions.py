@@ -96,4 +96,4 @@ def calendar_of(line: Timeline, column: int) -> Calendar:
 
 def _fading(ages: Floats) -> Floats:
     # The limits keep clear of subnormal numbers, which are many times slower to multiply.
-    return np.exp(np.clip(-ages, -30, 30)).astype(np.float32)
+    return np.asarray(np.exp(np.clip(-ages, -30, 30)), np.float32)

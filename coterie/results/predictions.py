@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Self
 
 from msgspec import field
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from coterie.prediction.records import Prediction, Predictions
 from coterie.serialization import deserialize, serialize
@@ -24,10 +24,10 @@ class PackedPredictions(Result, frozen=True, kw_only=True):
 
     @classmethod
     def of(cls, made: Predictions) -> Self:
-        fields, own = asdict(made), made.predictions
+        own, fields = made.predictions, asdict(replace(made, predictions=[]))
         firsts = range(0, len(own), _USERS_A_BLOCK)
         blocks = [serialize(own[first : first + _USERS_A_BLOCK]) for first in firsts]
-        return cls(**fields | {"predictions": []}, users=[one.user for one in own], blocks=blocks)
+        return cls(**fields, users=[one.user for one in own], blocks=blocks)
 
     def page(self, page: slice, user: str | None) -> tuple[Predictions, int]:
         """Some of everyone's or of one user's, and how many there are."""
@@ -41,6 +41,5 @@ class PackedPredictions(Result, frozen=True, kw_only=True):
             blocks, skipped = self.blocks[first : last + 1], first * _USERS_A_BLOCK
             held = [one for block in blocks for one in deserialize(block, list[Prediction])]
         fields = {name: getattr(self, name) for name in Predictions.__struct_fields__}
-        return Predictions(**fields | {"predictions": [held[at - skipped] for at in shown]}), len(
-            rows
-        )
+        fields["predictions"] = [held[at - skipped] for at in shown]
+        return Predictions(**fields), len(rows)

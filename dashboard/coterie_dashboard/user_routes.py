@@ -7,7 +7,7 @@ from typing import Annotated
 import msgspec
 import polars as pl
 from litestar.params import FromPath, QueryParameter
-from msgspec.structs import asdict, astuple
+from msgspec.structs import asdict
 
 from coterie.collector import collector_paused
 from coterie.groups.records import Group
@@ -136,7 +136,8 @@ def get_predictions(
         made, total, lane = Present(results).predictions(slice(offset, offset + limit))
     name, scores = results.study.name, results.scores()
     if made:
-        fields = asdict(made) | {"predictions": _with_last_heard(results, made.predictions)}
+        fields = asdict(made)
+        fields["predictions"] = _with_last_heard(results, made.predictions)
         return PredictionPage(**fields, total=total, scores=scores, lane=lane)
     return NoPredictionsYet(study=name, digest=None, total=0, predictions=[], scores=scores)
 
@@ -169,7 +170,7 @@ def _with_last_heard(results: Results, predictions: list[Prediction]) -> list[He
     users = StoredState.read(results.store, results.study).users.drop_nulls("time")
     users = users.filter(pl.col("name").is_in([one.user for one in predictions]))
     times = {name: instant(time) for name, time in users.select("name", "time").iter_rows()}
-    return [HeardPrediction(*astuple(one), last_heard=times.get(one.user)) for one in predictions]
+    return [HeardPrediction(**asdict(one), last_heard=times.get(one.user)) for one in predictions]
 
 
 ROUTES = [
