@@ -19,7 +19,7 @@ RANKS = pl.Schema({"device": pl.UInt64(), "person": pl.UInt64(), "rank": pl.Int6
 def rank_devices(days: Sequence[pl.DataFrame], areas: Areas) -> pl.DataFrame:
     """RANKS in order of key: the more a device moves, the further below 0 it is.
 
-    Each day has the `seconds` of each `device` of a `person` at each `place`. A device moves as
+    Each day has the `hours` of each `device` of a `person` at each `place`. A device moves as
     much as its day is spread over areas (the entropy), and one that moves less than half as much
     as its person's best is LEFT_BEHIND.
     """
@@ -27,16 +27,16 @@ def rank_devices(days: Sequence[pl.DataFrame], areas: Areas) -> pl.DataFrame:
         return RANKS.to_frame()
     rows = pl.concat(one.with_columns(day=number) for number, one in enumerate(days))
     rows = rows.with_columns(areas.of_column(rows["place"]))
-    seconds, moves = pl.col("seconds"), pl.col("moves")
-    surprise = (seconds.sum().over("device", "day") / seconds).log()
+    hours, moves = pl.col("hours"), pl.col("moves")
+    surprise = (hours.sum().over("device", "day") / hours).log()
     place = (-moves.rank("ordinal").cast(pl.Int64)).over("person")
     return (
         rows.group_by("device", "person", "day", "place")
-        .agg(seconds.sum())
+        .agg(hours.sum())
         # Whole numbers, so that the order of summing decides no tie.
-        .with_columns(moves=(seconds * surprise * 1000).cast(pl.Int64))
+        .with_columns(moves=(hours * surprise * 10**6).cast(pl.Int64))
         .group_by("device", "person")
-        .agg(moves.sum() // seconds.sum())
+        .agg(moves.sum() // hours.sum())
         .sort("device")
         .select(
             "device",

@@ -26,6 +26,8 @@ UNMAPPED = -1
 _FAST, _SLOW, _PASSING = 1.0, 0.35, 0.12
 # A trace is of antennas if this share of its time is in sets that flap.
 _MUCH = 1 / 3
+_HOLDING, _EVEN = 0.2, 0.85
+# Hours at a set that are enough to judge it by.
 _LONG = 48
 _MINOR, _AT_HOME = 0.25, 0.6
 
@@ -53,12 +55,15 @@ def infer_areas(traffic: Traffic, mapped: Ints) -> Ints:
     time, passing = (np.bincount(labels, own) for own in (hours, traffic.passing))
     bounces = _surely(_within_sets(traffic.undone, labels))
     flaps = (bounces >= _FAST * time) | (bounces >= _SLOW * time) & (passing >= _PASSING * time)
+    # Buildings with one antenna each hold their devices, and lend them only to those next door.
+    is_street = (time >= _LONG) & (passing < _HOLDING * time) & (_evenness(moves, labels) < _EVEN)
+    flaps &= ~is_street
     if time[flaps].sum() <= _MUCH * time.sum():
         # The places are buildings, so only those that are plainly antennas are joined.
         plainly = (bounces >= _FAST * time) & (passing >= 2 * _PASSING * time) & (time >= _LONG)
         return only(plainly[labels])
     # Where stays are short or few, moves of any kind will do.
-    mixes = (time < _LONG) | (2 * passing >= _PASSING * time)
+    mixes = (time < _LONG) | (2 * passing >= _PASSING * time) & ~is_street
     labels = only((flaps | mixes & (_surely(_within_sets(moves, labels)) >= _SLOW * time))[labels])
     return _first_of(_joined_by_swaps(traffic, labels, is_mapped))
 
@@ -83,6 +88,16 @@ def _joined_by_swaps(traffic: Traffic, labels: Ints, is_mapped: Bools) -> Ints:
     kept = loose[one] & loose[other]
     links = matrix(one[kept], other[kept], links.data[kept], links.shape)
     return joined(links, np.zeros(len(labels)), labels, is_mapped)
+
+
+def _evenness(moves: Matrix, labels: Ints) -> Floats:
+    """How much of each set's inner moves lie where they would if all its places mixed freely."""
+    within, one, other = _within(moves, labels), rows_of(moves), moves.indices
+    total, own = np.bincount(labels, within), labels[one]
+    pairs = total**2 - np.bincount(labels, within**2)
+    expected = within[one] * within[other] / np.maximum(pairs, 1)[own]
+    shared = np.minimum(moves.data / np.maximum(total, 1)[own], expected) * (own == labels[other])
+    return np.bincount(own, shared, len(total))
 
 
 def _surely(counts: Floats) -> Floats:

@@ -33,7 +33,7 @@ class Evidence:
     """None unless areas are inferred."""
     silences: Silences
     devices: pl.DataFrame | None
-    """For people with several: the `seconds` of each `device` of a `person` at each `place`."""
+    """For people with several: the `hours` of each `device` of a `person` at each `place`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +86,7 @@ class Learned:
             stop = DAY if until is None else min(until - day * DAY, DAY)
             fills = still_there(logs[0], logs[1], self.silences, stop)
         if self.ranks.height:
-            heard = [today.devices["device"]] if today and today.devices is not None else []
+            heard = [today.silences.devices["device"]] if today else []
             devices = pl.concat([fills["device"], *heard])
             ranks = self.ranks.filter(pl.col("device").is_in(devices.implode()))
         return Corrections(fills, ranks)

@@ -5,11 +5,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from coterie.coding import order_of
-from coterie.numerics.arrays import Ints, run_starts
+from coterie.durations import HOUR
+from coterie.numerics.arrays import Ints
 from coterie.places.devices import followed
 from coterie.places.handoffs import HandOffs, in_turn
 from coterie.places.silence import Markers, Silences
-from coterie.places.stays import PackedStays, Stays
+from coterie.places.stays import UNDEFINED, PackedStays, Stays, slot_places
 from coterie.settings import Settings
 from coterie.state.derive import Rules
 from coterie.state.markers import LAPSED, MARKER, NOWHERE, SESSION
@@ -89,15 +90,16 @@ class DeviceVisits:
     def _by_place(self, stays: Stays) -> pl.DataFrame | None:
         if self.are_of_people:
             return None
-        first = run_starts(stays.user, stays.place)
-        devices = self.keys[stays.user[first]]
-        return pl.DataFrame(
-            {
-                "device": devices,
-                "person": self._roster.persons(devices),
-                "place": self.places.gather(stays.place[first]),
-                "seconds": np.add.reduceat(stays.amount, first, dtype=np.int64),
-            }
+        # By each hour's main place, so that a few minutes on the next building's antenna is no move.
+        main = slot_places(stays, len(self.keys), HOUR, min_share=0)
+        device, hour = np.nonzero(main != UNDEFINED)
+        rows = pl.DataFrame({"device": device, "place": main[device, hour]})
+        rows = rows.group_by("device", "place").len("hours")
+        devices = self.keys[rows["device"].to_numpy()]
+        return rows.with_columns(
+            device=devices,
+            person=self._roster.persons(devices),
+            place=self.places.gather(rows["place"]),
         )
 
 

@@ -50,7 +50,7 @@ rules = st.builds(
     Settings,
     timezone=st.sampled_from(["UTC", "America/New_York", "Asia/Kathmandu"]),
     interval=st.sampled_from([1800, 3600, 7200]),
-    max_silence=st.sampled_from([600, 1800, 7200]),
+    max_silence=st.sampled_from([None, None, 600, 7200]),
     min_rssi=st.sampled_from([None, -70]),
 )
 
@@ -97,7 +97,7 @@ def test_any_order_batching_and_repetition_gives_the_reference_counts(
     assert (stored.digest, stored.clock) == (whole.digest, whole.clock)
     assert sorted(stored.users.rows()) == sorted(whole.users.rows())
     for layer in LAYERS:
-        assert stored.rows(layer, *pages.ALWAYS).sort(layer.key).equals(whole.tables[layer])
+        assert stored.kept_rows(layer, *pages.ALWAYS).sort(layer.key).equals(whole.tables[layer])
     store.close()
 
 

@@ -1,0 +1,40 @@
+"""Both lanes, on a log of flapping antennas that records only changes."""
+
+import polars as pl
+
+from coterie.durations import DAY, HOUR
+from coterie.export.study_files import result_file
+from coterie_replay.campus import Campus
+from coterie_replay.network import Network
+from coterie_replay.simulator import Simulator
+from services.test_live_lane import Lanes
+
+
+def test_the_live_lane_places_people_as_the_settled_lane_does(store):
+    campus = Campus(24, 3, stable=True, network=Network(3, "changes", laptops=0.5))
+    records = pl.concat(Simulator(campus).hours()).filter(~pl.col("scan"))
+    lanes = Lanes(store, keep_up=[], roster=campus.roster())
+    start = records["time"].min() // DAY * DAY + 2 * DAY + 10 * HOUR
+    lanes.post(records.filter(pl.col("time") < start))
+    lanes.settle()
+    lanes.follow()
+    for minute in (0, 40, 20, 60):
+        first = start + 60 * minute
+        lanes.post(records.filter(pl.col("time").is_between(first, first + 1199)))
+        lanes.follow()
+    lanes.wall += 1
+    (gatherings, lane), (live, _, _) = lanes.present.gatherings(), lanes.present.predictions()
+    lanes.settle()
+    assert lane == "live"
+    assert gatherings.gatherings == lanes.results.gatherings().gatherings
+    settled, _, _ = lanes.present.predictions()
+    assert live.predictions == settled.predictions
+
+    listed = lanes.results.areas()
+    assert len(listed.notes) == 3
+    area = {one.id: one for one in listed.areas}[gatherings.gatherings[0].place]
+    assert area.source == "inferred"
+    assert len(area.places) >= 3
+    _, chunks = result_file(lanes.results, "areas.csv", "auto", False)
+    rows = pl.read_csv(b"".join(chunks)).filter(area=area.id)
+    assert rows["place"].to_list() == area.places
