@@ -6,9 +6,11 @@ dot products are kept apart, and added up a few rows at a time.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
@@ -19,6 +21,8 @@ from coterie.numerics.ranking import mutual
 from coterie.window.day import ABSENT, Day, WindowDay
 from coterie.window.window import Window
 
+Unsigned = NDArray[Any]
+"""Compiled code indexes by these twice as fast, since none counts from the end."""
 _USERS_FOR_ALL_PAIRS, _TIES, _ROWS_AT_ONCE = 2000, 50, 256
 
 
@@ -53,12 +57,12 @@ def strongest_etcs(window: Window, count: int) -> Matrix:
     squares = np.zeros(users)
     for numbers, day in days:
         squares[numbers] += day.squares
-    scale = 1 / np.sqrt(np.maximum(squares, 1))
-    others, cosines = np.full((users, count), -1, np.int32), np.zeros((users, count))
-    weakest = np.zeros(users)
+    scale = 1 / np.sqrt(np.maximum(squares, 1), dtype=np.float32)
+    others, cosines = np.full((users, count), -1, np.int32), np.zeros((users, count), np.float32)
+    weakest = np.zeros(users, np.float32)
     for rows in _stretches(days, users) if days else ():
         _keep_strongest(*rows, scale, others, cosines, weakest)
-    return mutual(others, cosines)
+    return mutual(others, np.minimum(cosines, 1, dtype=float))
 
 
 def _users(one: WindowDay) -> Ints:
@@ -85,7 +89,7 @@ def _products(one: WindowDay) -> _DayProducts:
 
 def _stretches(
     days: list[tuple[Ints, _DayProducts]], users: int
-) -> Iterator[tuple[int, Ints, Ints, Floats]]:
+) -> Iterator[tuple[int, Unsigned, Unsigned, Floats]]:
     """Some rows of all days: the first's number, their bounds by day, their columns and values."""
     for first in range(0, users, _ROWS_AT_ONCE):
         rows = np.arange(first, min(first + _ROWS_AT_ONCE, users) + 1, dtype=np.int32)
@@ -100,9 +104,9 @@ def _stretches(
             size += len(ranks)
         yield (
             first,
-            np.array(bounds),
-            np.concatenate(columns, dtype=np.int32),
-            np.concatenate(products, dtype=float),
+            np.array(bounds, np.uint64),
+            np.concatenate(columns, dtype=np.int32).view(np.uint32),
+            np.concatenate(products, dtype=np.float32),
         )
 
 
@@ -140,8 +144,8 @@ def _upper_products(
 @compiled
 def _keep_strongest(
     first: int,
-    bounds: Ints,
-    columns: Ints,
+    bounds: Unsigned,
+    columns: Unsigned,
     products: Floats,
     scale: Floats,
     others: Ints,
@@ -150,19 +154,20 @@ def _keep_strongest(
 ) -> None:
     """Offer each pair to both its users' heaps, whose roots are their weakest ties."""
     count = others.shape[1]
-    sums, tied = np.zeros(len(scale)), np.empty(len(scale) + 1, np.int32)
+    sums, tied = np.zeros(len(scale), np.float32), np.empty(len(scale) + 1, np.uint32)
     for row in range(bounds.shape[1] - 1):
-        size = 0
+        size = np.uint64(0)
         for day in range(len(bounds)):
             for cell in range(bounds[day, row], bounds[day, row + 1]):
-                tied[size] = columns[cell]
-                size += sums[columns[cell]] == 0
-                sums[columns[cell]] += products[cell]
+                column = tied[size] = columns[cell]
+                size += np.uint64(sums[column] == 0)
+                sums[column] += products[cell]
+        own = np.uint32(first + row)
         for one in tied[:size]:
-            user, other = first + row, np.int64(one)
-            cosine, sums[other] = sums[other] * scale[user] * scale[other], 0
-            for _ in range(2):
-                user, other = other, user
+            cosine, sums[one] = sums[one] * scale[own] * scale[one], 0
+            if cosine <= min(weakest[own], weakest[one]):
+                continue
+            for user, other in ((own, one), (one, own)):
                 if cosine <= weakest[user]:
                     continue
                 at = 0

@@ -21,8 +21,8 @@ def test_rolled_sums_equal_new_ones_as_users_come_and_go():
         assert (rolled.pairs(gram) != new.pairs(gram)).nnz == 0
         whole, thinned = etcs(new.pairs(gram)).toarray(), strongest_etcs(rolled, 3).toarray()
         third = np.sort(whole)[:, -3]
-        stronger = whole > np.minimum.outer(third, third) + 1e-12
-        weaker = whole < np.minimum.outer(third, third) - 1e-12
+        stronger = whole > np.minimum.outer(third, third) + 1e-6
+        weaker = whole < np.minimum.outer(third, third) - 1e-6
         assert stronger.any()
         assert np.allclose(thinned[stronger], whole[stronger])
         assert weaker.any()

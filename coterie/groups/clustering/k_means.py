@@ -90,13 +90,14 @@ def _merged(points: Floats, similarity: Matrix, ties: Matrix, k: int) -> Ints:
         joins = matrix(joining, nearest[joining], 1, ties.shape)
         count, parent = connected_components(joins, directed=False)
         labels, one, other = parent[labels], parent[one], parent[other]
-        centres = _centres(points, labels)
+        centres = _centres(centres, parent, size)
         ties = matrix(one[one != other], other[one != other], True, (count, count))
     return labels
 
 
-def _centres(points: Floats, labels: Ints) -> Floats:
-    members = membership_of(labels).astype(np.float32)
+def _centres(points: Floats, labels: Ints, weights: Ints | int = 1) -> Floats:
+    shape = int(labels.max()) + 1, len(labels)
+    members = matrix(labels, np.arange(len(labels)), np.asarray(weights, np.float32), shape)
     return np.asarray(members @ points / np.maximum(members.sum(axis=1), 1)[:, None])
 
 

@@ -43,7 +43,8 @@ def spectral_clustering(similarity: Matrix, k: int, seed: int) -> Ints:
         labels[users] = k_means(_unit(points), k, seed)
     else:
         users.sort()
-        thinned = _among(strongest_ties(similarity, _TIES), users)
+        is_thin = similarity.nnz <= 2 * _TIES * len(users)
+        thinned = _among(similarity if is_thin else strongest_ties(similarity, _TIES), users)
         # Weak ties are most of the cost, and matter only if the strong ones leave too many parts.
         similarity = thinned if len(_components(thinned)) <= k else _among(similarity, users)
         labels[users] = local_k_means(_unit(_sketch(similarity, seed)), similarity, k)
