@@ -78,7 +78,7 @@ class LiveMemberships:
             labels[[number[name] for name in group.members if name in number]] = label
         self._listed = labels != NOISE
         self._listed[[number[name] for name in grouping.noise if name in number]] = True
-        self._settled, self._labels = labels, labels.copy()
+        self._settled, self._labels, self._leaning = labels, labels.copy(), labels.copy()
         earlier, later = (
             [pairs for at, own in self._counted.items() if (at < interval) == old for pairs in own]
             for old in (True, False)
@@ -148,7 +148,14 @@ class LiveMemberships:
             for one in (self._ties, self._newer)
         )
         frontier = np.unique(ties.indices)
-        _move(frontier, both, self._strength, self._model, self._labels, self._confidence)
+        _move(
+            frontier,
+            both,
+            self._strength,
+            self._model,
+            (self._labels, self._leaning),
+            self._confidence,
+        )
 
 
 def _fitted(ties: Matrix, strength: Floats, labels: Ints, groups: int) -> _Model | None:
@@ -179,15 +186,17 @@ def _move(
     ties: tuple[tuple[Ints, Ints, Floats], ...],
     strength: Floats,
     model: _Model,
-    labels: Ints,
+    placed: tuple[Ints, Ints],
     confidence: Floats,
 ) -> None:
     """Move users one at a time. `ties` are sparse matrices that add up to the whole."""
+    labels, leaning = placed
     users, groups = len(labels), model.groups
     # The last cell of these two is for those in no group.
     totals, links = np.zeros(groups + 1), np.zeros(groups + 1)
+    # A user's strength counts where they lean. Two who trade places then make room for each other.
     for user in range(users):
-        totals[labels[user]] += strength[user]
+        totals[leaning[user]] += strength[user]
     whole = totals.sum()
     linked, odds = np.empty(groups + 1, np.int32), np.empty(groups + 1)
     queue, queued = np.empty(users, np.int32), np.zeros(users, np.bool_)
@@ -207,19 +216,26 @@ def _move(
         to_best = to_own = 0.0
         for at in range(size):
             group = linked[at]
-            rest = (totals[group] - (group == own) * strength[user]) / whole
+            rest = (totals[group] - (group == leaning[user]) * strength[user]) / whole
             odds[at] = links[group] * model.gain - strength[user] * rest * model.cost
             if group == own:
                 stay, to_own = odds[at], links[group]
             if odds[at] > top:
                 best, top, to_best = group, odds[at], links[group]
             links[group] = 0
-        error = model.gain * np.sqrt(model.dispersion * (to_best + to_own))
-        lead = top - stay
-        if best != own and lead > model.handicap[user] + _ERRORS_TO_MOVE * error:
-            totals[own] -= strength[user]
-            totals[best] += strength[user]
+        margin = _ERRORS_TO_MOVE * model.gain * np.sqrt(model.dispersion * (to_best + to_own))
+        handicap = model.handicap[user]
+        # A small handicap is the settled lane's own margin, and must not count twice.
+        near = handicap < 2 * margin
+        needed = max(margin, handicap) if near else handicap + margin
+        moves = best != own and top - stay > needed + 1e-9
+        lean = best if moves or (near and own >= 0) else own
+        if moves:
             labels[user], stay, model.handicap[user] = best, top, 0
+        if moves or lean != leaning[user]:
+            totals[leaning[user]] -= strength[user]
+            totals[lean] += strength[user]
+            leaning[user] = lean
             for bounds, others, _ in ties:
                 for other in others[bounds[user] : bounds[user + 1]]:
                     if not queued[other]:
