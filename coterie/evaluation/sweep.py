@@ -61,7 +61,7 @@ def sweep(
             _dependence(rows),
             ("setting", None, ["least_agreement"]),
         ),
-        "runs": Table("The groups at each value", rows, ("run", None, ["agreement", "groups"])),
+        "runs": Table("The groups at each value", rows, ("run", None, ["agreement"])),
     }
     return Report(tables, notes)
 

@@ -15,7 +15,14 @@ from coterie.window.day import ABSENT, Day, WindowDay
 from coterie.window.records import Rule
 from coterie.window.rhythm import USUAL_NIGHT, USUAL_WORK, night_hours, spans, working_hours
 
-_SHORTEST_SLEEP = 2 * HOUR
+_SHORTEST_MAIN_STAY = 2 * HOUR
+_OVERRUN = 2
+"""Hours by which one person's work or night may run past the population's."""
+_NOT_CARRIED_OVER: dict[Context, tuple[Context, ...]] = {
+    "night": (),
+    "work": ("night",),
+    "free": ("night", "work"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,55 +74,69 @@ class ContextDays:
     """Gives the same days again while their hours stay the same, so that their sums can roll."""
 
     def __init__(self) -> None:
-        self._made: dict[tuple[Day, bytes, bytes], Day] = {}
+        self._made: dict[tuple[Day, bytes], Day] = {}
 
     def cut(self, days: list[WindowDay], week: Week, context: Context) -> list[WindowDay]:
         hours = week.hours(context)
-        # Being at home is company only at night.
-        sleep = np.asarray(week.hours("night").any(axis=0) & (context != "night"))
+        # Being at home is company only at night, and working late is not free time.
+        others = [week.hours(other) for other in _NOT_CARRIED_OVER[context]]
         former, self._made, cut = self._made, {}, []
         for one in days:
-            own = hours[weekday(one.day.number)]
-            key = one.day, own.tobytes(), sleep.tobytes()
-            self._made[key] = former.get(key) or _DayInContext(one.day, own, sleep)
+            own, *theirs = masks = [mask[weekday(one.day.number)] for mask in (hours, *others)]
+            key = one.day, np.array(masks).tobytes()
+            self._made[key] = former.get(key) or _DayInContext(one.day, own, theirs)
             cut.append(replace(one, day=self._made[key]))
         return cut
 
 
 class _DayInContext(Day):
-    """Only these `hours` count, and no stay where the user spends the hours of `sleep`."""
+    """Only these `hours` count, and not what in them is carried over from the `others`.
 
-    def __init__(self, day: Day, hours: Bools, sleep: Bools) -> None:
+    That is a stay where the user spent those hours, and in free time also a meeting close to those
+    hours of two who met in them.
+    """
+
+    def __init__(self, day: Day, hours: Bools, others: list[Bools]) -> None:
         vars(self).update(vars(day), hours_reported=day.hours_reported)
-        self._whole, self._hours, self._sleep = day, hours, sleep
+        self._whole, self._hours, self._others = day, hours, others
         self._of_areas: _DayInContext | None = None
-        kept = hours[day.counts.interval * np.int32(day.settings.interval) // HOUR]
-        self.counts = Encounters(*(column[kept] for column in vars(day.counts).values()))
-        self.scanned = self._marked(self.counts.user)
+        counts = day.counts
+        hour = counts.interval * np.int32(day.settings.interval) // HOUR
+        kept = hours[hour]
+        self.scanned = self._marked(counts.user[kept])
+        for other in others if len(others) > 1 else ():
+            pair = np.minimum(counts.user, counts.peer) * np.int64(len(day.keys))
+            pair += np.maximum(counts.user, counts.peer)
+            close = np.any([np.roll(other, by) for by in range(-_OVERRUN, _OVERRUN + 1)], axis=0)
+            rows = np.flatnonzero(kept & close[hour])
+            kept[rows] = ~np.isin(pair[rows], pair[other[hour]])
+        self.counts = Encounters(*(column[kept] for column in vars(counts).values()))
 
     def by_area(self, areas: Areas) -> Day:
         if (merged := self._whole.by_area(areas)) is self._whole:
             return self
         if not self._of_areas or self._of_areas._whole is not merged:
-            self._of_areas = _DayInContext(merged, self._hours, self._sleep)
+            self._of_areas = _DayInContext(merged, self._hours, self._others)
         return self._of_areas
 
     def counted_stays(self) -> Stays:
         stays = self._whole.counted_stays()
-        return stays.where(
-            self._hours[stays.time // HOUR] & ~_at_home(self._whole, stays, self._sleep)
-        )
+        kept = self._hours[stays.time // HOUR]
+        for other in self._others:
+            kept &= ~_where_spent(self._whole, stays, other)
+        return stays.where(kept)
 
 
-def _at_home(day: Day, stays: Stays, sleep: Bools) -> Bools:
-    """Whether each of these stays is where its user spent most of the day's hours of sleep."""
-    nights = day.stays
-    nights = nights.where(sleep[nights.time // HOUR])
-    seconds = matrix(nights.user, nights.place, nights.amount, (len(day.keys), len(day.places)))
-    home, slept = best_in_rows(seconds, seconds.data)
-    return np.asarray(
-        np.where(slept >= _SHORTEST_SLEEP, home, UNDEFINED)[stays.user] == stays.place
-    )
+def _where_spent(day: Day, stays: Stays, hours: Bools) -> Bools:
+    """Whether each of these stays is where its user spent most of these hours of the day."""
+    if not len(stays):
+        return np.zeros(0, bool)
+    then = day.stays
+    then = then.where(hours[then.time // HOUR])
+    seconds = matrix(then.user, then.place, then.amount, (len(day.keys), len(day.places)))
+    place, longest = best_in_rows(seconds, seconds.data)
+    main = np.where(longest >= _SHORTEST_MAIN_STAY, place, UNDEFINED)
+    return np.asarray(main[stays.user] == stays.place)
 
 
 def _meetings(one: WindowDay) -> Floats:
@@ -131,7 +152,7 @@ def _moves(one: WindowDay) -> Floats:
 
 def _away(one: WindowDay, sleep: Bools) -> Floats:
     stays = one.day.counted_stays()
-    stays = stays.where((one.numbers[stays.user] != ABSENT) & ~_at_home(one.day, stays, sleep))
+    stays = stays.where((one.numbers[stays.user] != ABSENT) & ~_where_spent(one.day, stays, sleep))
     return np.bincount(stays.time // HOUR, stays.amount, 24)
 
 
