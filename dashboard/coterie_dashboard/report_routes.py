@@ -24,9 +24,13 @@ def get_report(
     study = results.study
     if not backend.health.findings(study).health.streams:
         raise InputError(f"No participant of study {study.name!r} has been heard yet.")
-    if not (digest := results.history(method).digest):
+    history = results.history(method)
+    if not (digest := history.digest):
         raise NotReadyError
     health = backend.health.findings(study, fresh=True).health
+    # Groups that were made before the first events came would give an empty report.
+    if digest != health.digest and not history.days:
+        raise NotReadyError
     names = group_names(results, backend.studies.group_names, method)
     page = study_report(results, method, names, health)
     backend.record(caller, study.name, "export", f"Exported the report by {method}.")

@@ -64,12 +64,14 @@ def study(tmp_path_factory):
         with InProcess(store, bench.studies) as service:
             service.post("studies/theirs", {})
             service.post("events?study=theirs", scan("someone", MONDAY))
+            bench.work()
             service.post("events?study=ours", events())
+            early = service.ask("GET", "/api/report?study=ours")
             bench.work()
             tokens = {role: made(service, "ours", role)["token"] for role in ROLES}
             for body in (b"{", b'{"type": "scan", "user": "canary-b0", "time": 5, "seen": []}'):
                 service.ask("POST", "/api/events", tokens["device"], content=body)
-            yield SimpleNamespace(service=service, tokens=tokens)
+            yield SimpleNamespace(service=service, tokens=tokens, early_report=early)
         bench.worker.close()
 
 
@@ -255,6 +257,11 @@ def test_a_readers_report_has_the_studys_own_ids_and_coverage(study):
     entries = service.get("studies/ours/audit")["entries"]
     assert any(one["who"].startswith("reader") and "report" in one["what"] for one in entries)
     assert service.ask("GET", "/api/report?study=default").status_code == 400
+
+
+def test_a_report_waits_for_the_groups_of_a_studys_first_events(study):
+    assert study.early_report.status_code == 503
+    assert "coterie-not-ready" in study.early_report.headers
 
 
 def test_a_backup_keeps_each_tokens_role_and_the_audit_log(study, store, tmp_path):
