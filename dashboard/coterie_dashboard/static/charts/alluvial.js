@@ -5,7 +5,7 @@ import { useStudy } from "../service/study.js";
 import { dayName, plural, shortDay } from "../words/format.js";
 import { fitted, stride, textWidth, useWidth } from "./size.js";
 
-const [AXIS, BAR, LEAST_GAP, LINE, GUTTER] = [26, 8, 9, 14, 140];
+const [AXIS, BAR, LEAST_GAP, LINE, GUTTER] = [26, 6, 9, 14, 140];
 const sum = (numbers) => numbers.reduce((total, one) => total + one, 0);
 
 export const ribbonKey = (days, { column, source, target }) => `${days[column + 1]}/${source}/${target}`;
@@ -42,14 +42,16 @@ function routed({ groups, ribbons }, columns, scale) {
   return routes;
 }
 
-/** Each group is named once: in the gutter if it lasts, or else wherever there is room. */
+/** Each group is named once: at the end if it lasts, or else where it is largest and has room. */
 function labelled(groups, columns, x, width, name) {
   const labels = [];
-  const collide = (a, b) => Math.abs(a.y - b.y) < LINE && a.x < b.x + b.width && b.x < a.x + a.width;
-  for (const group of groups) {
+  const collide = (a, b) => Math.abs(a.y - b.y) < LINE && a.x < b.x + b.width + LINE
+    && b.x < a.x + a.width + LINE;
+  const lasting = columns.at(-1);
+  for (const group of groups.toSorted((one, other) => lasting.has(other) - lasting.has(one))) {
     const text = fitted(name(group), GUTTER - 10);
     const bars = columns.flatMap((column) => column.get(group) ?? []);
-    const spots = [bars.at(-1).column === columns.length - 1 && width > 600 && bars.at(-1), ...bars]
+    const spots = [lasting.get(group), ...bars.toSorted((one, other) => other.size - one.size)]
       .filter(Boolean).map((bar) => {
         const own = { group, text, width: textWidth(text), y: bar.top + bar.height / 2 + 4 };
         const right = x(bar.column) + BAR + 4;

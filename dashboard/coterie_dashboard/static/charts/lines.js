@@ -31,9 +31,10 @@ function band(ahead, x, y) {
 
 /**
  * Each of `series` has a `name`, a `colour` and `values`, one for each of `steps`. It may have
- * `ahead`, a forecast as `{value, low, high}` for some of the steps.
+ * `ahead`, a forecast as `{value, low, high}` for some of the steps. Given `least`, a missing value
+ * is one under that, and the line dips into a shaded strip for it.
  */
-export function Lines({ label, steps, series, height = 240, words = count, fromZero = true }) {
+export function Lines({ label, steps, series, height = 240, words = count, fromZero = true, least }) {
   const [[ref, width], [pointed, point]] = [useWidth(), useState(null)];
   const [hidden, hide] = useKept(`hidden in ${label}`, []);
   const shown = series.filter(({ name }) => !hidden.includes(name));
@@ -70,6 +71,7 @@ export function Lines({ label, steps, series, height = 240, words = count, fromZ
         ${ticks.map((tick) => html`
           <path class="grid" d=${`M${left} ${y(tick)}H${width}`} />
           <text x=${left - 6} y=${y(tick) + 4} text-anchor="end">${words(tick)}</text>`)}
+        ${least > 1 && html`<path class="withheld" d=${`M${left} ${y(0)}H${width}V${y(least)}H${left}Z`} />`}
         ${steps.map((step, at) => at % every === 0
           && html`<text x=${x(at)} y=${height - 6} text-anchor="middle">${step}</text>`)}
         ${steps[pointed] && html`<path class="cursor" d=${`M${x(pointed)} ${TOP}V${y(0)}`} />`}
@@ -78,6 +80,7 @@ export function Lines({ label, steps, series, height = 240, words = count, fromZ
             ${ahead?.some(Boolean) && html`
               <path class="band" fill=${colour} d=${band(ahead, x, y)} />
               <path class="line ahead" d=${line(ahead.map((one) => one?.value), x, y)} />`}
+            ${least && html`<path class="line faint" d=${line(values.map((value) => value ?? (least - 1) / 2), x, y)} />`}
             <path class="line" d=${line(values, x, y)} />
           </g>`)}
       </svg>

@@ -10,7 +10,7 @@ const INK = [59, 116, 224];
 function paint(canvas, { nodes, cells }) {
   const [size, values] = [nodes.length, cells.map(([, , value]) => value).sort((a, b) => a - b)];
   // A few very close pairs would wash out the rest.
-  const most = values[Math.floor(0.98 * values.length)] || 1;
+  const most = values[Math.floor(0.96 * values.length)] || 1;
   const image = new ImageData(size, size);
   for (const [a, b, value] of cells) {
     const pixel = [...INK, 255 * Math.min(value / most, 1)];

@@ -43,7 +43,7 @@ function shelve(clusters, width) {
 function laidOut({ level, nodes }, looks, width) {
   const shown = level === "groups" ? nodes.slice(0, MOST_BUBBLES) : nodes;
   const named = level === "users" && nodes.length <= 100 && nodes.every(({ id }) => textWidth(id) < 27);
-  const dot = named ? 12 : Math.min(Math.max(72 / Math.sqrt(nodes.length), 3.5), 8);
+  const dot = named ? 12 : Math.min(Math.max(96 / Math.sqrt(nodes.length), 3.5), 9);
   const largest = Math.max(...shown.map((node) => node.size));
   const homes = Map.groupBy(shown.keys(), (at) => shown[at].groups[0] ?? NOISE);
   const clusters = [...homes].map(([id, own]) => {
@@ -76,7 +76,7 @@ export function Network({ picture, day }) {
   const mark = (at) => {
     const { x, y, r, text } = points[at];
     const shape = nodes[at].groups.length > 1
-      ? html`<rect x=${x - 0.9 * r} y=${y - 0.9 * r} width=${1.8 * r} height=${1.8 * r} rx="2" />`
+      ? html`<rect x=${x - 0.85 * r} y=${y - 0.85 * r} width=${1.7 * r} height=${1.7 * r} rx="2" />`
       : html`<circle cx=${x} cy=${y} r=${r} />`;
     return html`
       <g key=${nodes[at].id} class=${text ? "node named" : "node"}

@@ -39,10 +39,17 @@ function Change({ change: { kind, before, after, users = [], moves = [] }, name,
     ${!moves.length && html`<${Note}><${Users} name=${name} ids=${users} /><//>`}`;
 }
 
+/** Those who left one group for another are told of once, where they joined. */
+function withoutEchoes(changes) {
+  const route = ({ source, target }) => `${source}/${target}`;
+  const joins = new Set(changes.filter(({ kind }) => kind === "join").flatMap(({ moves = [] }) => moves.map(route)));
+  return changes.filter(({ kind, moves }) => kind !== "leave" || !moves?.every((move) => joins.has(route(move))));
+}
+
 export function DayChanges({ day, before, children }) {
   const { looks } = useStudy();
   const answer = useAnswer("changes", { from: day, to: day });
-  const changes = answer.data && !answer.stale ? answer.data.days[day] ?? [] : null;
+  const changes = answer.data && !answer.stale ? withoutEchoes(answer.data.days[day] ?? []) : null;
   for (const change of changes?.slice(0, 50) ?? []) looks.meet([...change.before, ...change.after]);
   const keyOf = ({ kind, before: olds, after }) => [day, kind, olds, after].join("/");
   const isTurn = ({ kind }) => kind === "merge" || kind === "split";

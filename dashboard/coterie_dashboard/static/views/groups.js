@@ -28,7 +28,7 @@ function Pictures({ day }) {
   const several = nodes.some((node) => node.groups.length > 1);
   const about = level === "groups"
     ? `The ${Math.min(nodes.length, MOST_BUBBLES)} largest groups and their sizes. Lines are close ties.`
-    : `Each dot is a person, with lines to their closest ties.${several ? " Squares are in several groups." : ""}`;
+    : `Each dot is a person, with lines to their closest ties.${several ? " Squares are in several groups, and drawn in their closest." : ""}`;
   const pairs = level === "groups" ? `The ${nodes.length} largest groups` : "Everyone, sorted by group";
   return html`
     <${Card} title="Network" about=${about}><${Network} picture=${picture} day=${day} /><//>

@@ -15,7 +15,8 @@ function Predicted({ path }) {
   const { zone, pace } = useStudy();
   const made = useAnswer(`${path}/prediction`, { method: null }, { results: 1, live: 2 * pace }).data;
   if (!made) return null;
-  const guesses = (own, field) => own.map((one) => `${one[field]} ${percent(one.probability)}`).join(", ");
+  const guesses = (own, field) => own.filter((one, at) => !at || one.probability >= 0.005)
+    .map((one) => `${one[field]} ${percent(one.probability)}`).join(", ");
   const slots = [made, ...made.next];
   const byArea = (slot) => (slot.areas?.length ? guesses(slot.areas, "area") : guesses(slot.places, "place"));
   const byPlace = (slot) => guesses(slot.places, "place");

@@ -27,14 +27,15 @@ function Crowds({ found: { times, areas, forecast, total, min_count: least }, ar
   }));
   const about = [
     !area && total > DRAWN && `The ${DRAWN} busiest of ${count(total)} areas.`,
-    `A line breaks where there are fewer than ${least} people.`,
+    `Counts under ${least} are withheld, and lie in the shaded strip.`,
     forecast.length > 0 && "Dashes are the forecast, in a band that should hold 9 times in 10.",
   ].filter(Boolean).join(" ");
   return html`
     <${Card} wide title=${area ? `People in ${area}` : "People by area"} about=${about}
       aside=${area && html`<a class="button" href=${hrefWith({ area: null })}>All areas</a>`}>
       ${series.length > 0
-        ? html`<${Lines} label="People by area and time" steps=${steps.map(hourOf)} series=${series} height=${280} />`
+        ? html`<${Lines} label="People by area and time" steps=${steps.map(hourOf)} series=${series} height=${280}
+            least=${least} />`
         : html`<p>${area ? "That area did not have" : "No area had"} ${least} people on this day.</p>`}
     <//>`;
 }
@@ -55,11 +56,13 @@ function Flows({ flows, wide }) {
 }
 
 function Forecast({ forecast, least }) {
-  const byArea = [...Map.groupBy(forecast, (one) => one.area)];
-  const times = [...new Set(forecast.map((one) => one.time))].sort().filter((_, at) => at % 2);
-  const number = (value) => (value == null ? `under ${least}` : count(Math.round(value)));
-  const cell = (one) => (one?.people == null ? `under ${least}`
-    : html`${number(one.people)}<br /><span class="note">${number(one.low)} to ${number(one.high)}</span>`);
+  const times = [...new Set(forecast.map((one) => one.time))].sort().filter((_, at, all) => all.length < 4 || at % 2);
+  const peak = ([, own]) => Math.max(...own.map((one) => one.people));
+  const byArea = [...Map.groupBy(forecast.filter((one) => times.includes(one.time)), (one) => one.area)]
+    .sort((one, other) => peak(other) - peak(one));
+  const cell = (one) => (one
+    ? html`${count(one.people)}<br /><span class="note">${count(one.low)} to ${count(one.high)}</span>`
+    : `under ${least}`);
   const columns = [
     ["Area", ([area]) => areaLink(area)],
     ...times.map((time) => [hourOf(time), ([, own]) => cell(own.find((one) => one.time === time)), "number"]),
