@@ -39,7 +39,7 @@ class Analyst:
         self._predictor: tuple[str, DayPredictor] | None = None
         self.selector = Selector(study.settings)
         self._strays = StrayFinder()
-        self._windows = Windows(study.settings)
+        self.windows = Windows(study.settings)
 
     def adopt(self, study: Study) -> bool:
         """Go on with a later revision of the study, unless that changes what any result is."""
@@ -54,7 +54,7 @@ class Analyst:
         self.timings.append((job, time.perf_counter() - began))
 
     def window(self, state: StateView, period: Period | None) -> Window:
-        return self._windows.window(state, period or Period(0, -1, {}), self.selector.select(state))
+        return self.windows.window(state, period or Period(0, -1, {}), self.selector.select(state))
 
     def periods(self, state: StateView) -> Periods:
         return Periods(state, self.study.settings, self._strays.calendar(state))

@@ -21,6 +21,9 @@ _IDLE_SECONDS = 3600
 class Pool(Protocol):
     """An executor that is started when first used, and again after it has broken."""
 
+    is_local: bool
+    """Whether its tasks run on this machine."""
+
     def suits(self, users: int) -> bool:
         """Whether a study of this size is better run here than in the calling process."""
 
@@ -34,6 +37,8 @@ class Pool(Protocol):
 
 class Processes:
     """Local processes. Unless their number is given, small studies do without them."""
+
+    is_local = True
 
     def __init__(self, count: int | None = None) -> None:
         self._count = count
@@ -87,6 +92,8 @@ def _serve(parent: int) -> None:
 
 class Dask:
     """A Dask cluster whose workers have this release of Coterie, and can reach the store."""
+
+    is_local = False
 
     def __init__(self, address: str) -> None:
         try:

@@ -7,12 +7,14 @@ import weakref
 from collections import OrderedDict, deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, wait
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 from coterie.pipeline.analyst import Analyst
+from coterie.pipeline.exchange import Exchange
 from coterie.pipeline.executors import Pool
 from coterie.registry.study import Study
 from coterie.state.layers import SIGHTINGS
@@ -57,6 +59,9 @@ class Runner:
     ) -> None:
         self._analyst, self._state, self._observe = analyst, state, observe
         self._pool = pool if pool and pool.suits(state.users.height) else None
+        self._files = ExitStack()
+        self.close = weakref.finalize(self, self._files.close)
+        """Let go of what was written out for the tasks."""
 
     def start(
         self,
@@ -65,10 +70,8 @@ class Runner:
         **kwargs: P.kwargs,
     ) -> Task[T]:
         if self._pool:
-            study = self._analyst.study
-            return Task(
-                self._pool.submit(_run_apart, study, self._shared, job, args), self._observe
-            )
+            shared = self._analyst.study, self._shared, self._exchange
+            return Task(self._pool.submit(_run_apart, *shared, job, args), self._observe)
         done: Future[_Outcome[T]] = Future()
         done.set_result(_run(self._analyst, self._state, job, args))
         return Task(done, self._observe)
@@ -83,6 +86,14 @@ class Runner:
         yield from waiting
 
     @cached_property
+    def _exchange(self) -> Exchange | None:
+        """Only for a study whose days are large enough to be read one at a time."""
+        pool = self._pool
+        if not (pool and pool.is_local and pool.width() > 1 and self._state.days_at_once == 1):
+            return None
+        return Exchange.through(self._files.enter_context(tempfile.TemporaryFile()))
+
+    @cached_property
     def _shared(self) -> bytes | Path:
         """A stored state is only its heads. One in memory is written out once, for all tasks."""
         state = self._state
@@ -92,9 +103,9 @@ class Runner:
             return pickle.dumps(state)
         light = replace(state, tables={**state.tables, SIGHTINGS: SIGHTINGS.empty()})
         vars(light).update(known)
-        with tempfile.NamedTemporaryFile(prefix="coterie-", delete=False) as file:
-            weakref.finalize(self, Path(file.name).unlink)
-            pickle.dump(light, file)
+        file = self._files.enter_context(tempfile.NamedTemporaryFile(prefix="coterie-"))  # noqa: SIM115
+        pickle.dump(light, file)
+        file.flush()
         return Path(file.name)
 
 
@@ -103,7 +114,9 @@ def _run(analyst: Analyst, state: StateView, job: Callable[..., T], args: Any) -
     return job(analyst, state, *args), list(analyst.timings)
 
 
-def _run_apart(study: Study, shared: bytes | Path, job: Callable[..., T], args: Any) -> _Outcome[T]:
+def _run_apart(
+    study: Study, shared: bytes | Path, exchange: Exchange | None, job: Callable[..., T], args: Any
+) -> _Outcome[T]:
     with _one_at_a_time:
         analyst = _analysts.pop(study.name, None)
         if not (analyst and analyst.adopt(study)):
@@ -111,6 +124,7 @@ def _run_apart(study: Study, shared: bytes | Path, job: Callable[..., T], args: 
         while len(_analysts) >= _STUDIES_KEPT:
             _analysts.popitem(last=False)
         _analysts[study.name] = analyst
+        analyst.windows.share = exchange.share if exchange else None
         return _run(analyst, _loaded(shared), job, args)
 
 

@@ -72,10 +72,14 @@ class Pass:
 
         Now and then it asks whether the present is `outdated`, and if so leaves the past undone.
         """
+        self._pipeline = Pipeline(self.state, self._analyst, self.archive, pool, announce, observe)
+        try:
+            yield from self._steps(self._pipeline, outdated)
+        finally:
+            self._pipeline.runner.close()
+
+    def _steps(self, pipeline: Pipeline, outdated: Callable[[], bool]) -> Steps:
         methods, began, digest = self.study.settings.methods, time.monotonic(), self.state.digest
-        pipeline = self._pipeline = Pipeline(
-            self.state, self._analyst, self.archive, pool, announce, observe
-        )
         self.archive.keep_only(methods, set(pipeline.days), pipeline.periods.today)
         if self.archive.index.present != self._inputs:
             yield from self._present(pipeline)
