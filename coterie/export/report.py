@@ -62,9 +62,13 @@ def study_report(results: Results, method: Method, names: Mapping[str, str], hea
 def _present(
     grouping: Grouping, drawn: Picture | None, profiles: Mapping[str, Profile], health: Health
 ) -> dict[str, object]:
-    everyone = slice(None)
+    everyone, analysed = slice(None), grouping.digest == health.digest
     return {
-        "status": {"users": health.people.height, "analysed": True, "methods": [grouping.method]}
+        "status": {
+            "users": health.people.height,
+            "analysed": analysed,
+            "methods": [grouping.method],
+        }
         | {"settings": replace(grouping.settings, method=grouping.method)},
         "groups": asdict(replace(grouping, changes=[])) | {"total": len(grouping.groups)},
         "groups/picture": drawn,

@@ -7,25 +7,21 @@ from typing import Literal
 import msgspec
 import numpy as np
 import polars as pl
-from scipy import sparse
 
 from coterie.durations import DAY, HOUR
 from coterie.groups.records import Group
 from coterie.groups.similarity.friendship import friendship, friendship_scores
 from coterie.localtime import weekday
-from coterie.numerics.arrays import NOISE, Bools, Ints, Matrix, membership, rows_of, run_starts
-from coterie.places.stays import Stays
-from coterie.state.derive import Rules
+from coterie.numerics.arrays import NOISE, Bools, Ints, Matrix, membership
+from coterie.views.crowds import Haunt, Whereabouts
 from coterie.window.window import Window
-
-_PLACES_NAMED = 5
 
 
 class Profile(msgspec.Struct, frozen=True):
     """When and where one group met over the grouping's whole period, and how close it is."""
 
     hours: list[int]
-    """For each hour from Monday 00:00, the most members who were with another on any one day."""
+    """For each hour from Monday 00:00, the most members who were together on any one day."""
     places: dict[str, float]
     """For the areas where its pairs spend most time, the hours with two or more members there."""
     friendship: dict[str, tuple[float, float]]
@@ -35,7 +31,7 @@ class Profile(msgspec.Struct, frozen=True):
     days: list[int] = []
     """The days on which the study has data in that hour. `totals` over `days` is the mean."""
     by: Literal["scans", "places"] = "scans"
-    """Whether "with another" means that one sighted the other, or that they were in one area."""
+    """Whether "together" is sighting or being sighted by a member, or being in one area."""
     crowds: dict[str, tuple[float, int]] = {}
     """For each of `places`, the mean and the greatest number of members there in those hours."""
 
@@ -64,8 +60,7 @@ class Profiler:
     """Makes the profiles of any groups of one window."""
 
     def __init__(self, window: Window) -> None:
-        self._window, self._by_area = window, window.by_area
-        self._piece = Rules.of(window.settings).slot
+        self._window = window
 
     def profiles(self, groups: list[Group]) -> dict[str, Profile]:
         """A group is timed by its scans, unless it was found by its places or has no sightings."""
@@ -77,7 +72,7 @@ class Profiler:
             if not group.meetings:
                 labels[members[at]] = at
         by_scans = self._scanned(people, labels)
-        by_places, crowds = self._placed(people)
+        by_places, haunts = self._placed(people)
         pairs = max(people.shape[1] * (people.shape[1] - 1), 1)
         scores = {
             name: (friendship_scores(measure, people), round(float(measure.sum()) / pairs, 5))
@@ -88,12 +83,12 @@ class Profiler:
             week = by_scans if by_scans.most[at].any() or not by_places.days.any() else by_places
             return Profile(
                 week.most[at].ravel().tolist(),
-                {place: hours for place, hours, _, _ in crowds[at]},
+                {one.area: one.hours for one in haunts[at]},
                 {name: (round(float(own[at]), 5), usual) for name, (own, usual) in scores.items()},
                 week.totals[at].ravel().tolist(),
                 week.days.ravel().tolist(),
                 "scans" if week is by_scans else "places",
-                {place: (mean, most) for place, _, mean, most in crowds[at]},
+                {one.area: (one.mean, one.most) for one in haunts[at]},
             )
 
         return {group.id: profile(at) for at, group in enumerate(groups)}
@@ -113,55 +108,16 @@ class Profiler:
             week.add(number, people @ (met @ overlaps > 0).astype(np.int64), scans @ overlaps > 0)
         return week
 
-    def _placed(self, people: Matrix) -> tuple[_Week, list[list[tuple[str, float, float, int]]]]:
-        """In each hour, the most members who shared an area with another at one moment.
+    def _placed(self, people: Matrix) -> tuple[_Week, list[list[Haunt]]]:
+        """In each hour, the most members in one area at once. Also each group's usual areas."""
+        week, (most, haunts) = _Week.of(people.shape[0]), self._whereabouts.crowds(people)
+        for at, (day, has_data) in enumerate(self._whereabouts.has_data.items()):
+            week.add(day, most[:, at], has_data)
+        return week, haunts
 
-        Also each group's areas: their names, hours, and mean and greatest numbers of members.
-        """
-        groups, pieces, places = people.shape[0], DAY // self._piece, self._by_area.places
-        week, parts = _Week.of(groups), []
-        first_pieces = np.arange(0, DAY, HOUR) // self._piece
-        for stays in self._by_area.stays():
-            group, place, piece, present = self._crowds(people, stays.where(stays.closes))
-            at_once = np.bincount(group * pieces + piece, present, groups * pieces)
-            most = np.maximum.reduceat(at_once.reshape(groups, pieces), first_pieces, axis=1)
-            has_data = np.bincount(stays.time // HOUR, minlength=24) > 0
-            week.add(stays.day, most.astype(np.int64), has_data)
-            if len(starts := run_starts(group, place)):
-                columns = {
-                    "group": group[starts],
-                    "place": place[starts],
-                    "pieces": np.diff(starts, append=len(group)),
-                    "members": np.add.reduceat(present, starts, dtype=np.int64),
-                    "pairs": np.add.reduceat(present * (present - 1), starts, dtype=np.int64),
-                    "most": np.maximum.reduceat(present, starts),
-                }
-                parts.append(pl.DataFrame(columns))
-        crowds: list[list[tuple[str, float, float, int]]] = [[] for _ in range(groups)]
-        if parts:
-            sums = pl.concat(parts).group_by("group", "place")
-            table = sums.agg(pl.sum("pieces", "members", "pairs"), pl.max("most"))
-            ranked = table.sort("pairs", "place", descending=[True, False]).drop("pairs")
-            for at, where, count, total, peak in (
-                ranked.group_by("group").head(_PLACES_NAMED).rows()
-            ):
-                hours = count * self._piece / HOUR
-                crowds[at].append((places[where], hours, round(total / count, 1), peak))
-        return week, crowds
-
-    def _crowds(self, people: Matrix, stays: Stays) -> tuple[Ints, Ints, Ints, Ints]:
-        """Each group, area and piece of a day with two or more members, and how many there were."""
-        pieces, starts = DAY // self._piece, run_starts(stays.user)
-        cells = stays.place.astype(np.int64) * pieces + stays.time // self._piece
-        # A user's pieces lie together, so they are the rows of a matrix as they are.
-        whereabouts: Matrix = sparse.csr_array(
-            (np.ones(len(cells), np.int32), cells, np.append(starts, len(cells))),
-            (len(starts), len(self._by_area.places) * pieces),
-        )
-        present = sparse.csr_array(people[:, stays.user[starts]] @ whereabouts)
-        several = present.data > 1
-        place, piece = np.divmod(present.indices[several].astype(np.int64), pieces)
-        return rows_of(present)[several], place, piece, present.data[several]
+    @cached_property
+    def _whereabouts(self) -> Whereabouts:
+        return Whereabouts(self._window)
 
     @cached_property
     def _friendship(self) -> dict[str, Matrix]:

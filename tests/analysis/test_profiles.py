@@ -50,13 +50,13 @@ def test_a_place_counts_however_small_a_part_of_the_group_is_there(meetings):
     random, events, there = np.random.default_rng(1), [], defaultdict(set)
     for hour in HOURS:
         for at, user in enumerate(USERS):
-            place = "hall" if at < 11 else f"room-{random.integers(30)}"
+            place = "hall" if at < 11 and hour % 3 else f"room-{random.integers(30)}"
             events.append(association(user, start := MONDAY + 3600 * hour, place, end=start + 3600))
             there[hour, place] |= {user} & set(MEMBERS)
     with_another, crowds = defaultdict(set), defaultdict(list)
     for (hour, place), users in there.items():
         if len(users) > 1:
-            with_another[hour] |= users
+            with_another[hour] = max(with_another[hour], users, key=len)
             crowds[place].append(len(users))
     profile = profile_of(events, Group("g", MEMBERS, meetings=meetings))
     expect_week(profile, with_another)

@@ -105,6 +105,17 @@ def test_an_empty_study_leads_to_data_and_says_what_was_refused(page, owner, off
     expect(card(page, "Refused")).to_contain_text("Set that device's clock")
 
 
+def test_a_live_study_whose_phones_are_all_dead_is_not_called_up_to_date(page, owner):
+    then = int(time.time()) - 3 * 86_400
+    study = owner.study("dead", [scan("ann", then, "bob"), scan("bob", then, "ann")])
+    page.goto(f"{owner.url}/#/health?study={study}")
+    expect(page.locator(".state")).to_have_text("No events for 3 days")
+    expect(card(page, "Needs attention")).to_contain_text("2 phones silent on Bluetooth")
+    expect(card(page, "Needs attention")).to_contain_text("Check that the phone is on")
+    open_tab(page, "Places")
+    shows(page, "No places")
+
+
 def test_a_slow_rate_is_not_shown_as_none(page, office):
     page.goto(office("health"))
     rates = "import('./static/words/format.js').then(({rate}) => [40, 0.05, 0.001].map(rate))"

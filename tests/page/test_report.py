@@ -21,6 +21,7 @@ def test_a_traces_report_is_whole_and_every_link_leads_somewhere(page, tmp_path)
     assert set(trace.ODD) < set(names_in(card(page, "Groups")))
     expect(page.locator(".notice.warning").first).to_contain_text("row")
     expect(card(page, "Settings")).to_contain_text("Days that groups cover2")
+    expect(page.locator(".state")).to_have_count(0)
     links = set()
     for tab, title in (("Changes", "Changes"), ("Groups", "4 groups"), ("People", "people")):
         open_tab(page, tab)

@@ -11,11 +11,14 @@ const ROLES = { reader: "You may read this study.", aggregate: "You see totals, 
 // A few batches are always on their way.
 const BACKLOG = 100;
 
-function stateOf({ trouble }, { status, answer }) {
+function stateOf({ trouble }, { status, answer, health }) {
   if (trouble || answer.error) return ["bad", "Not up to date"];
   if (status.lag === null) return ["bad", "Kafka does not answer"];
   if (status.lag > BACKLOG) return ["warning", `Catching up: ${plural(status.lag, "batch")} waiting`];
   if (!status.users) return ["plain", "Waiting for events"];
+  const last = Math.max(Date.parse(health?.last_heard), Date.parse(status.clock));
+  const silence = health?.live && secondsBetween(last, health.judged_at);
+  if (silence > health?.silent_after) return ["bad", `No events for ${span(silence)}`];
   return status.analysed && !status.lag ? ["good", "Up to date"] : ["info", "Taking in new events"];
 }
 
@@ -26,6 +29,7 @@ export function Freshness({ service }) {
     const { version, digest } = REPORT.groups;
     return html`<p class="freshness">
       <span>A report, made by Coterie ${version} from state ${digest.slice(0, 12)}. It does not update.</span>
+      ${REPORT.status.analysed === false && html`<span class="state warning">The study had events that are newer than these groups</span>`}
     </p>`;
   }
   if (!status) return html`<p class="freshness" />`;

@@ -35,6 +35,9 @@ export function useStudyOf({ name, erasures, me }, place) {
     noteArrivals(status);
   }, [status]);
 
+  const counts = useAnswerIn(era, !REPORT && name && "health", { study: name, limit: 0 },
+    { events: 60, results: 10 * pace, clock: 60 });
+
   const asking = may("individuals") && methods.includes(method);
   const own = { study: name, method };
   const names = useAnswerIn(era, asking && "groups/names", own, { names: 1, results: 5 });
@@ -48,6 +51,7 @@ export function useStudyOf({ name, erasures, me }, place) {
   return {
     name, era, status, answer, method, methods, looks, may, pace, me,
     ready: Boolean(status) && (!asking || [names, largest].every(isKnown)),
+    health: counts.data,
     zone: status?.settings.timezone,
     report: Boolean(REPORT),
   };

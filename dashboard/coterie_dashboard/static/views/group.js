@@ -23,7 +23,7 @@ function When({ profile: { hours, totals, days, by }, size, found }) {
   // Profiles that an earlier release made have only the most.
   const usual = kind === "usual" && days.length > 0;
   const values = hours.map((most, at) => (days[at] === 0 ? null : usual ? totals[at] / days[at] : most));
-  const how = by === "scans" ? "who sighted another member, or were sighted by one" : "who shared a place with another member";
+  const how = by === "scans" ? "who sighted another member, or were sighted by one" : "in one place at once";
   const choice = html`<${Choice} label="Figure" chosen=${kind} onChoose=${choose}
     options=${[["usual", "On average"], ["most", "At most"]]} />`;
   return html`
@@ -129,7 +129,7 @@ export function Group({ place: { id, day } }) {
     && html`<button type="button" onClick=${() => setRenaming(true)}>Rename</button>`;
   const columns = [
     ["Member", ([, user]) => html`<${UserLink} id=${user} />`, "name"],
-    confidence && ["Confidence", ([at]) => html`<${Meter} share=${confidence[at]}>${percent(confidence[at])}<//>`, "broad"],
+    ["Confidence", ([at]) => html`<${Meter} share=${confidence[at]}>${percent(confidence[at])}<//>`, "broad"],
   ];
   return html`
     <${Heading} title=${title} aside=${rename}>
@@ -143,6 +143,8 @@ export function Group({ place: { id, day } }) {
     <${Circles} group=${group} groups=${found.groups} day=${day} />
     <${Card} wide title="Members">
       ${confidence && html`<${Note}>Confidence is how often a member stays with this group when the events are resampled.<//>`}
-      <${MainTable} columns=${columns} rows=${[...members.entries()]} keyOf=${([, user]) => user} />
+      ${confidence
+        ? html`<${MainTable} columns=${columns} rows=${[...members.entries()]} keyOf=${([, user]) => user} />`
+        : html`<${Users} name="members" ids=${members} most=${200} />`}
     <//>`;
 }

@@ -7,6 +7,7 @@ import { PAGE, PagedTable, Pager, Table } from "../parts/table.js";
 import { hrefTo, offsetOf } from "../place.js";
 import { useAnswer, useStudy } from "../service/study.js";
 import { count, moment, plural, secondsBetween, span } from "../words/format.js";
+import { hasNoPlaces } from "./places.js";
 
 const LIVE = { live: 1, results: 1 };
 const FRESH_SECONDS = 900;
@@ -33,7 +34,7 @@ function Gatherings({ answer }) {
 }
 
 function Occupancy({ answer, wide }) {
-  const found = answer.data;
+  const [found, placed] = [answer.data, !hasNoPlaces(useStudy().health)];
   if (!found?.digest) {
     return html`<${Card} wide=${wide} title="Occupancy">
       <${Loading} answer=${answer}>${found ? "The workers are still working it out." : "Loading…"}<//><//>`;
@@ -47,9 +48,9 @@ function Occupancy({ answer, wide }) {
   const about = `${located == null ? "" : `${plural(located, "person")} at a known place. `}`
     + `Areas with fewer than ${found.min_count} people are withheld.`;
   return html`
-    <${Card} wide=${wide} title="Occupancy" about=${found.days.length > 0 && about}>
+    <${Card} wide=${wide} title="Occupancy" about=${placed && about}>
       <${PagedTable} name="occupancy" size=${15} columns=${columns} rows=${areas} keyOf=${({ area }) => area} />
-      ${!areas.length && html`<${Note}>${found.days.length
+      ${!areas.length && html`<${Note}>${placed
         ? "No area has that many now." : "This study has no Wi-Fi or tower associations, so it has no places."}<//>`}
     <//>`;
 }

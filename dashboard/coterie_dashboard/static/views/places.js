@@ -14,6 +14,10 @@ import { NoSuchDay } from "./missing.js";
 
 const [DRAWN, ASKED] = [6, 40];
 const SOURCES = { map: "Your map", inferred: "Inferred from hand-offs", place: "A place by itself" };
+
+export const hasNoPlaces = (health) =>
+  Boolean(health) && health.streams.every(({ stream }) => stream !== "associations");
+
 const hourOf = (time) => time.slice(11, 16);
 
 function Crowds({ found: { times, areas, forecast, total, min_count: least }, area }) {
@@ -93,7 +97,7 @@ function Areas() {
 }
 
 export function Places({ place: { day, area } }) {
-  const { may, zone, status } = useStudy();
+  const { may, zone, status, health } = useStudy();
   const possible = !day || isDay(day);
   const answer = useAnswer(possible && "occupancy", { method: null, day, area, limit: ASKED });
   const found = answer.data;
@@ -101,7 +105,7 @@ export function Places({ place: { day, area } }) {
   if (!found) return html`<${Loading} answer=${answer} />`;
   if (day && !answer.stale && !found.days.includes(day)) return html`<${NoSuchDay} day=${day} />`;
   if (!found.digest && !status.analysed) return html`<${Working} />`;
-  if (!found.digest || !found.days.length) {
+  if (!found.digest || hasNoPlaces(health)) {
     return html`<${Dead} title="No places">
       Occupancy and flows are counted from Wi-Fi or tower associations, and this study has none in its window.<//>`;
   }
