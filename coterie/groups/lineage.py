@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import product
+from itertools import chain, product
 
 import numpy as np
 from msgspec.structs import replace
@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from coterie.groups.matching import Lineage, lineage
 from coterie.groups.records import NOISE, Change, ChangeKind, Group, Grouping, Move
 from coterie.groups.verdict import verdict
-from coterie.numerics.arrays import Matrix, membership
+from coterie.numerics.arrays import Matrix, matrix
 from coterie.state.digest import digest_of
 
 _Route = tuple[str | None, str | None]
@@ -19,15 +19,17 @@ _Route = tuple[str | None, str | None]
 
 def memberships(*sides: Sequence[Collection[str]]) -> list[Matrix]:
     """Several lists of groups, over one numbering of all their members."""
-    numbers: dict[str, int] = {}
-    numbered = [
-        [
-            np.array([numbers.setdefault(name, len(numbers)) for name in names], int)
-            for names in side
-        ]
-        for side in sides
+    flat = [list(chain.from_iterable(side)) for side in sides]
+    numbers = {name: at for at, name in enumerate(dict.fromkeys(chain(*flat)))}
+    return [
+        matrix(
+            np.repeat(np.arange(len(side)), list(map(len, side))),
+            np.fromiter(map(numbers.__getitem__, names), np.int32, len(names)),
+            1,
+            (len(side), len(numbers)),
+        )
+        for side, names in zip(sides, flat, strict=True)
     ]
-    return [membership(side, len(numbers)) for side in numbered]
 
 
 def linked(grouping: Grouping, previous: Grouping | None, day: int) -> Grouping:
@@ -84,11 +86,11 @@ def _new_id(group: Group, day: int) -> str:
     return "g" + digest_of([day, group.members, group.meetings and group.meetings.places])[:10]
 
 
-def _labels(groups: Sequence[Group], noise: Sequence[str]) -> dict[str, set[str]]:
-    return {NOISE: set(noise)} | {group.id: set(group.members) for group in groups}
+def _labels(groups: Sequence[Group], noise: list[str]) -> dict[str, list[str]]:
+    return {NOISE: noise} | {group.id: group.members for group in groups}
 
 
-def _moves(before: dict[str, set[str]], after: dict[str, set[str]]) -> dict[_Route, list[str]]:
+def _moves(before: dict[str, list[str]], after: dict[str, list[str]]) -> dict[_Route, list[str]]:
     """Where groups overlap, one who leaves several or joins several goes by every route between."""
     left, joined = _only_in(before, after), _only_in(after, before)
     moves: dict[_Route, list[str]] = defaultdict(list)
@@ -98,12 +100,13 @@ def _moves(before: dict[str, set[str]], after: dict[str, set[str]]) -> dict[_Rou
     return moves
 
 
-def _only_in(day: dict[str, set[str]], other: dict[str, set[str]]) -> dict[str, set[str]]:
+def _only_in(day: dict[str, list[str]], other: dict[str, list[str]]) -> dict[str, set[str]]:
     """For each user, the labels that they have on one day and not on the other."""
     labels = defaultdict(set)
     for label, names in day.items():
-        for name in names.difference(other.get(label, ())):
-            labels[name].add(label)
+        if names != (others := other.get(label, [])):
+            for name in set(names).difference(others):
+                labels[name].add(label)
     return labels
 
 

@@ -35,9 +35,10 @@ def lineage(before: Matrix, after: Matrix) -> Lineage:
     new, old, shared, jaccard = overlaps(after, before)
     forward: dict[int, int] = {}
     continued: dict[int, int] = {}
-    for pair in np.lexsort((old, new, -jaccard)):
-        one, other = int(new[pair]), int(old[pair])
-        if jaccard[pair] >= _LEAST_JACCARD and one not in continued and other not in forward:
+    close = np.flatnonzero(jaccard >= _LEAST_JACCARD)
+    close = close[np.lexsort((old[close], new[close], -jaccard[close]))]
+    for one, other in zip(new[close].tolist(), old[close].tolist(), strict=True):
+        if one not in continued and other not in forward:
             continued[one], forward[other] = other, one
     return Lineage(
         continued,

@@ -42,8 +42,9 @@ def grouping_basis(window: Window, method: Method, k: int | None) -> str:
     if method != "auto" and k:
         return _basis(window, _OF_SOCIALDBC, k, counts)
     # Not every event is a new meeting, so only the meetings tell whether one matters.
-    weights = window.persistence()
-    arrays = [weights.indptr, weights.indices, weights.data]
+    # A sum of each row by random keys tells two matrices apart, and is far less to hash.
+    keys = np.random.default_rng(0).integers(2**63, size=len(window.names), dtype=np.int64)
+    arrays = [window.persistence() @ keys]
     if not k and (met := thin_occasions(window)):
         arrays += [met.low, met.high, met.interval, met.sighted]
     return _basis(window, _OF_SOCIALDBC, k, counts, _digest(arrays))
@@ -80,7 +81,6 @@ def _other_than(settings: Settings, names: set[str]) -> list[object]:
 
 def _digest(arrays: list[NDArray[Any]]) -> str:
     hashed = blake2b(digest_size=16)
-    # A rolled sum and a new one hold the same numbers, but maybe in wider types.
     for array in arrays:
-        hashed.update(array.astype(np.int32, copy=False).data)
+        hashed.update(array.astype(np.int64, copy=False).data)
     return hashed.hexdigest()
