@@ -145,6 +145,17 @@ def test_trios_who_meet_every_day_are_groups(tmp_path, days, hour, times):
     assert groups[0].meetings.times[0] == f"mon {hour:02}:00-{hour + 1:02}:00"
 
 
+@pytest.mark.parametrize("cut_short", [0, 1, 2, 3])
+def test_a_daily_group_with_absences_is_found_at_any_time_of_its_eighth_day(cut_short):
+    visits = [
+        (day * DAY + slot * SLOT, user, 9 * (day == user))
+        for day in range(8)
+        for slot in range(5 if day < 7 else 1 + cut_short)
+        for user in range(7)
+    ]
+    assert [members for members, _ in found(visits)] == [list(range(7))]
+
+
 def test_a_trace_with_no_visit_has_no_groups():
     assert found([(0, user, 9) for user in range(3)]) == []
 

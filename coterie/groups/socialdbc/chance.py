@@ -22,6 +22,8 @@ from coterie.numerics.compiled import compiled
 _ALONE, _WITH_OTHERS = 0.005, 0.001
 # Even one who visits no other place could have stayed away.
 _MOST_CHANCE_TO_COME = 0.5
+# Percent: half a day in seven. In a room of their own, a member's odd absence makes no rival.
+_SLIGHT_GAIN = 7
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +53,7 @@ def beyond_chance(table: Attendance, groups: Candidates) -> tuple[Bools, Floats]
         (timetable.indptr, timetable.indices, timetable.data),
         len(table.user),
     )
-    (count, rivals, spread), by_shift, shifts = tallies.T[:3], tallies[:, 3:], shifted.shape[1]
+    (count, gain, spread), by_shift, shifts = tallies.T[:3], tallies[:, 3:], shifted.shape[1]
     expected, variance = by_shift.mean(axis=1), spread / shifts**2
     by_days = _at_least(count, expected, variance) <= _ALONE
     # Two clubs that book one room on different days each make the other look like chance.
@@ -73,7 +75,8 @@ def beyond_chance(table: Attendance, groups: Candidates) -> tuple[Bools, Floats]
     with np.errstate(divide="ignore"):
         drawn = choices + np.log(bdtrc(came - 1, sizes * meetings, chance))
     daily, alone = 2 * meetings >= len(table.weekdays), 4 * came >= 3 * visits
-    recurs = (daily | alone) & (rivals == 0) & (drawn <= np.log(_ALONE))
+    unrivalled = daily & (gain == 0) | alone & (gain <= _SLIGHT_GAIN)
+    recurs = unrivalled & (drawn <= np.log(_ALONE))
     return by_days | recurs, np.where(by_days, count - expected, sizes * (1 - chance)).round(2)
 
 
@@ -123,8 +126,9 @@ def _fits(
 ) -> Ints:
     """Which shifts of each timetable best fit those visitors who have over half of it under one.
 
-    The columns count: the members whom it fits as it is; the rivals, whom it does not; the sum
-    over visitors of the shifts that fit times those that do not; and the visitors of each shift.
+    The columns are: the members whom it fits as it is; the most that a shift gains any visitor, as
+    a percentage of the timetable; the sum over visitors of the shifts that fit times those that do
+    not; and the visitors of each shift.
     `shared` is the number of weekdays in common, by timetable's, visitor's and shift.
     """
     shifts = shared.shape[2]
@@ -153,7 +157,8 @@ def _fits(
                     tallies[group, 3 + shift] += kept[who, shift] == best
                     fitting += kept[who, shift] == best
                 tallies[group, 0] += (group_of[who] == group) & (kept[who, 0] == best)
-                tallies[group, 1] += kept[who, 0] < best
+                gain = -(100 * (kept[who, 0] - best) // sessions)
+                tallies[group, 1] = max(tallies[group, 1], gain)
                 tallies[group, 2] += fitting * (shifts - fitting)
     return tallies
 

@@ -58,14 +58,19 @@ def session_groups(
     booking, kind = np.divmod(sessions[session], 8)
     weekdays, daily = _WEEKDAYS[kind], np.flatnonzero(kind == 7)
     sizes = np.diff(edges)[daily]
-    own = came[members[ranges(edges[daily], sizes)]]
-    rates = np.zeros((7, len(daily)))
-    for weekday in np.flatnonzero(days[:7].any(axis=1)):
-        visits = np.bitwise_count(own & days[weekday]).ravel()
-        total = np.add.reduceat(visits, (np.cumsum(sizes) - sizes) * own.shape[1], dtype=np.int64)
-        rates[weekday] = total / SIZES[days[weekday]].sum()
-    weekdays[daily] = _WEEKDAYS[:7] @ (2 * rates >= rates.max(axis=0))
+    own = members[ranges(edges[daily], sizes)]
+    weekdays[daily] = _usual_weekdays(came[own], seen[own], np.cumsum(sizes) - sizes, days[:7])
     return SessionGroups(booking, weekdays, edges, rows.take(members))
+
+
+def _usual_weekdays(came: DaySets, seen: DaySets, firsts: Ints, days: DaySets) -> Ints:
+    """Of groups whose rows start at `firsts`. A day on which no member was seen does not count."""
+    held, rates = np.bitwise_or.reduceat(seen, firsts), np.zeros((7, len(firsts)))
+    for weekday, own in enumerate(days):
+        visits = np.bitwise_count(came & own).ravel()
+        total = np.add.reduceat(visits, firsts * came.shape[1], dtype=np.int64)
+        rates[weekday] = total / np.maximum(np.bitwise_count(held & own).sum(axis=1), 1)
+    return np.asarray(_WEEKDAYS[:7] @ (2 * rates >= rates.max(axis=0)))
 
 
 @compiled
