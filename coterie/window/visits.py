@@ -90,7 +90,7 @@ class DeviceVisits:
     def _by_place(self, stays: Stays) -> pl.DataFrame | None:
         if self.are_of_people:
             return None
-        # By each hour's main place, so that a few minutes on the next building's antenna is no move.
+        # By main places, so that a few minutes on the antenna next door is no move.
         main = slot_places(stays, len(self.keys), HOUR, min_share=0)
         device, hour = np.nonzero(main != UNDEFINED)
         rows = pl.DataFrame({"device": device, "place": main[device, hour]})
