@@ -48,9 +48,9 @@ class Areas:
 
     def completed(self, days: Sequence[tuple[pl.Series, HandOffs]]) -> Self:
         """With those inferred from some days' hand-offs, each beside the ids of its places."""
-        if not any(len(own.count) for _, own in days):
+        if not (any(len(own.count) for _, own in days) and (found := traffic_of(days))):
             return self
-        places, traffic = traffic_of(days)
+        places, traffic = found
         on_map = {name: at for at, name in enumerate(sorted({*self.area.values()}))}
         mapped = np.array([on_map.get(name, UNMAPPED) for name in self.of(places)])
         labels = infer_areas(traffic, mapped)

@@ -53,6 +53,8 @@ class HandOffs:
     """For each place, the time in which a hand-off from it would have been seen."""
     passing: Floats
     """How much of that was in brief stays that ping-pong led to."""
+    bounces: Floats
+    """For each place, the moves to and from it that were undone."""
     when: Ints
     called: Ints
     """For each stay at a place that was little used: its device and half-hour, and the place."""
@@ -91,4 +93,5 @@ class HandOffs:
         passing = np.bincount(place[passes], seconds[passes], places)
         call = spent[place] <= _LITTLE_USED
         when = (keys[device[call]] >> np.uint64(8)).astype(np.int64) * 48 + start[call] // 1800
-        return cls(one, other, count, bounces, spent, passing, when, place[call])
+        ends = np.bincount(one, bounces, places) + np.bincount(other, bounces, places)
+        return cls(one, other, count, bounces, spent, passing, ends, when, place[call])

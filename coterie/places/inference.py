@@ -17,15 +17,11 @@ from scipy import sparse
 
 from coterie.numerics.arrays import Bools, Floats, Ints, Matrix, matrix, rows_of
 from coterie.places.joining import joined
-from coterie.places.traffic import Traffic
+from coterie.places.traffic import FAST, MUCH, PASSING, SLOW, Traffic
 
 UNMAPPED = -1
 
-# Antennas flap: they have ping-pong fast (moves an hour), or slowly and for a share of the time.
-# People's own trips are as frequent as the slow rate, but take less of their time.
-_FAST, _SLOW, _PASSING = 1.0, 0.35, 0.12
-# A trace is of antennas if this share of its time is in sets that flap.
-_MUCH = 1 / 3
+# A set with less than this share of its time in passing must mix this evenly.
 _HOLDING, _EVEN = 0.2, 0.85
 # Hours at a set that are enough to judge it by.
 _LONG = 48
@@ -46,7 +42,7 @@ def infer_areas(traffic: Traffic, mapped: Ints) -> Ints:
     # A place with far fewer hand-offs than is usual holds its devices, as a whole building does.
     rates = moves.sum(axis=1) / np.maximum(hours, 1e-9)
     usual = np.quantile(rates, 0.5, weights=hours, method="inverted_cdf")
-    labels = joined(moves, hours * max(usual / 2, 2 * _SLOW), given, is_mapped)
+    labels = joined(moves, hours * max(usual / 2, 2 * SLOW), given, is_mapped)
 
     def only(kept: Bools) -> Ints:
         return _first_of(np.where(kept, labels, len(own) + given))
@@ -54,17 +50,17 @@ def infer_areas(traffic: Traffic, mapped: Ints) -> Ints:
     labels = only(is_mapped | ~_are_outsiders(traffic, labels))
     time, passing = (np.bincount(labels, own) for own in (hours, traffic.passing))
     bounces = _surely(_within_sets(traffic.undone, labels))
-    flaps = (bounces >= _FAST * time) | (bounces >= _SLOW * time) & (passing >= _PASSING * time)
+    flaps = (bounces >= FAST * time) | (bounces >= SLOW * time) & (passing >= PASSING * time)
     # Buildings with one antenna each hold their devices, and lend them only to those next door.
     is_street = (time >= _LONG) & (passing < _HOLDING * time) & (_evenness(moves, labels) < _EVEN)
     flaps &= ~is_street
-    if time[flaps].sum() <= _MUCH * time.sum():
+    if time[flaps].sum() <= MUCH * time.sum():
         # The places are buildings, so only those that are plainly antennas are joined.
-        plainly = (bounces >= _FAST * time) & (passing >= 2 * _PASSING * time) & (time >= _LONG)
+        plainly = (bounces >= FAST * time) & (passing >= 2 * PASSING * time) & (time >= _LONG)
         return only(plainly[labels])
     # Where stays are short or few, moves of any kind will do.
-    mixes = (time < _LONG) | (2 * passing >= _PASSING * time) & ~is_street
-    labels = only((flaps | mixes & (_surely(_within_sets(moves, labels)) >= _SLOW * time))[labels])
+    mixes = (time < _LONG) | (2 * passing >= PASSING * time) & ~is_street
+    labels = only((flaps | mixes & (_surely(_within_sets(moves, labels)) >= SLOW * time))[labels])
     return _first_of(_joined_by_swaps(traffic, labels, is_mapped))
 
 

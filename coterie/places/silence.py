@@ -29,6 +29,7 @@ SILENCES = pl.Schema({"device": pl.UInt64(), "kind": pl.String(), "silence": pl.
 _USUAL = int(LENGTHS[0])
 _SHORT = 2 * HOUR
 _ENOUGH = 20
+_DEAF, _DEAF_HOURS = 0.002, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,11 +66,15 @@ class Silences:
     ) -> Self:
         """From pieces that are `in_turn`. Their numbers are positions in `keys` and `places`."""
         lapsed, nowhere = markers.lapsed, markers.nowhere
-        cells = np.concatenate([own.user * np.int64(DAY) + own.time for own in (turns, nowhere)])
+        # Of a device that never fell silent, only its first piece is needed.
+        starts, needed = run_starts(turns.user), np.zeros(len(keys), np.int32)
+        needed[turns.user[starts]], needed[lapsed.user] = turns.time[starts], DAY
+        some = turns.where(turns.time <= needed.take(turns.user))
+        cells = np.concatenate([own.user * np.int64(DAY) + own.time for own in (some, nowhere)])
         order = np.argsort(cells, kind="stable")
         first = run_starts(cells[order])
-        taken = np.add.reduceat(np.append(turns.amount, nowhere.amount)[order], first)
-        place = np.append(turns.place, np.full(len(nowhere), len(places)))[order[first]]
+        taken = np.add.reduceat(np.append(some.amount, nowhere.amount)[order], first)
+        place = np.append(some.place, np.full(len(nowhere), len(places)))[order[first]]
         cell, alone = cells[order[first]], np.diff(first, append=len(order)) == 1
         device, names = cell // DAY, pl.concat([places, pl.Series([None], dtype=pl.String)])
 
@@ -126,7 +131,10 @@ def learn_silences(days: Mapping[int, Silences], areas: Areas) -> pl.DataFrame:
         elif kind == "use":
             over = own.filter(pl.col("stop").is_not_null() | (pl.col("length") > DAY))
             same = areas.of_column(over["place"]) == areas.of_column(over["next"])
-            lengths[kind] = _not_left(over["length"].to_numpy(), same.fill_null(False).to_numpy())
+            since, length = (over["start"] - _USUAL).to_numpy(), over["length"].to_numpy()
+            lengths[kind] = _not_left(
+                length, same.fill_null(False).to_numpy(), _watched(since, length)
+            )
     silence = pl.col("kind").replace_strict(lengths, default=_USUAL, return_dtype=pl.Int64)
     return kinds.with_columns(silence=silence).filter(pl.col("silence") > _USUAL).sort("device")
 
@@ -169,10 +177,14 @@ def _across_midnight(days: Mapping[int, Silences], devices: pl.DataFrame) -> pl.
 
 
 def _kinds(devices: pl.DataFrame, gaps: pl.DataFrame) -> pl.DataFrame:
+    again = pl.col("alone") & (pl.col("next") == pl.col("place"))
     short = pl.col("next").is_not_null() & pl.col("alone") & (pl.col("length") <= _SHORT)
-    repeated = short & (pl.col("next") == pl.col("place"))
-    of_gaps = gaps.group_by("device").agg(lapses=pl.len(), short=short.sum(), same=repeated.sum())
-    table = devices.group_by("device").agg(pl.col("seconds", "unbroken", "sessions").sum())
+    of_gaps = gaps.group_by("device").agg(
+        lapses=pl.len(), again=again.sum(), short=short.sum(), same=(short & again).sum()
+    )
+    table = devices.group_by("device").agg(
+        pl.col("seconds", "unbroken", "sessions").sum(), days=pl.len()
+    )
     table = table.join(of_gaps, on="device", how="left").fill_null(0)
     repeats, chances = pl.col("same") + pl.col("unbroken"), pl.col("short") + pl.col("unbroken")
     # A device with few chances to repeat itself is taken to log as the others do.
@@ -181,10 +193,14 @@ def _kinds(devices: pl.DataFrame, gaps: pl.DataFrame) -> pl.DataFrame:
     is_sparse = hours_a_lapse < 1.25
     # Among many antennas, even a device that logs all the time seldom repeats one.
     rarely = pl.when(is_sparse).then(0.1).when(hours_a_lapse < 30).then(0.03)
+    # One check-in a day, or the same place time after time, is no log of changes.
+    moves = (pl.col("seconds") > 1.25 * _USUAL * pl.col("days")) & (
+        2 * pl.col("again") < pl.col("lapses")
+    )
     kind = (
         pl.when((pl.col("sessions") > 0) & (4 * pl.col("sessions") >= pl.col("lapses")))
         .then(pl.lit("sessions"))
-        .when(repeats + 4 * usual <= rarely * (chances + 4))
+        .when(moves & (repeats + 4 * usual <= rarely * (chances + 4)))
         .then(pl.lit("changes"))
         .when(is_sparse)
         .then(pl.lit("use"))
@@ -202,15 +218,24 @@ def _holding(counts: Ints, share: float) -> int:
     return int(LENGTHS[np.searchsorted(np.cumsum(counts), share * counts.sum())])
 
 
-def _not_left(lengths: Ints, same: Bools) -> int:
+def _watched(since: Ints, lengths: Ints) -> Bools:
+    """Whether each silence lies within the hours of the day at which such devices are heard."""
+    hour = since // HOUR % 24
+    is_deaf = np.bincount(hour, minlength=24) <= _DEAF * len(hour)
+    deaf = np.cumsum(np.tile(is_deaf, 2))
+    return np.asarray(deaf[hour + np.minimum(lengths // HOUR, 24)] - deaf[hour] < _DEAF_HOURS)
+
+
+def _not_left(lengths: Ints, same: Bools, watched: Bools) -> int:
     """The longest of LENGTHS up to which two in three silent devices have not yet left.
 
     One that is next heard in another area is as likely to have left at any moment of its silence.
+    One that is back after hours that are not `watched`, as at an office next morning, did not stay.
     """
     for length, longer in pairwise(LENGTHS):
         silent = lengths > length
         middle = (length + np.minimum(lengths[silent], longer)) / 2
-        there = np.where(same[silent], 1, 1 - middle / lengths[silent])
+        there = np.where(same[silent], 1, 1 - middle / lengths[silent]) * watched[silent]
         if len(there) < _ENOUGH or there.mean() < 2 / 3:
             return int(length)
     return DAY

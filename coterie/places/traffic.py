@@ -12,6 +12,11 @@ from coterie.durations import HOUR
 from coterie.numerics.arrays import Bools, Floats, Ints, Matrix, matrix, run_starts
 from coterie.places.handoffs import HandOffs
 
+# Antennas flap: they have ping-pong fast (moves an hour), or slowly and for a share of the time.
+# People's own trips are as frequent as the slow rate, but take less of their time.
+FAST, SLOW, PASSING = 1.0, 0.35, 0.12
+MUCH = 1 / 3
+"""A trace is of antennas if this share of its time is spent where devices flap."""
 _REGULAR, _SWAPS_A_CALL = 3, 3
 
 
@@ -33,20 +38,38 @@ class Traffic:
     """Whether a place is little used, and mostly by devices that come at their usual time."""
 
 
-def traffic_of(days: Sequence[tuple[pl.Series, HandOffs]]) -> tuple[list[str], Traffic]:
-    """From each day's places and hand-offs: all the places in order, and the traffic among them."""
+def traffic_of(days: Sequence[tuple[pl.Series, HandOffs]]) -> tuple[list[str], Traffic] | None:
+    """From each day's places and hand-offs: all the places in order, and the traffic among them.
+
+    Where most time is spent at places that hold their devices, it is only that among the others,
+    and None if they have too little to be antennas.
+    """
     listed = pl.concat(names for names, _ in days)
     number = sort_key([listed])
-    places = listed.gather(np.unique(number, return_index=True)[1]).to_list()
     numbers = np.split(number.astype(np.int32), np.cumsum([len(names) for names, _ in days])[:-1])
-    parts = [
-        (at[own.one], at[own.other], own.count, own.undone, own.when, at[own.called])
-        for at, (_, own) in zip(numbers, days, strict=True)
-    ]
+    sums = zip(
+        *((own.seconds / HOUR, own.passing / HOUR, own.bounces) for _, own in days), strict=True
+    )
+    hours, passing, bounces = (np.bincount(number, np.concatenate(own)) for own in sums)
+    size, restless = len(hours), (bounces >= FAST * hours) | (passing >= PASSING * hours)
+    are_buildings = hours[restless].sum() <= MUCH * hours.sum()
+    parts = []
+    for at, (_, own) in zip(numbers, days, strict=True):
+        pairs: Ints | slice = slice(None)
+        if are_buildings:
+            kept = restless[at]
+            pairs = np.flatnonzero(kept.take(own.one) & kept.take(own.other))
+        calls = slice(0 if are_buildings else None)
+        moved = at[own.one[pairs]], at[own.other[pairs]], own.count[pairs], own.undone[pairs]
+        parts.append((*moved, own.when[calls], at[own.called[calls]]))
     one, other, moves, undone, when, called = map(np.concatenate, zip(*parts, strict=True))
-    times = zip(*((own.seconds, own.passing) for _, own in days), strict=True)
-    hours, passing = (np.bincount(number, np.concatenate(own)) / HOUR for own in times)
-    size = len(places)
+    if are_buildings:
+        # Each pair is left if both ends have enough ping-pong with the others that are left.
+        enough = np.bincount(one, undone, size) + np.bincount(other, undone, size) >= FAST * hours
+        if not (kept := enough[one] & enough[other]).any():
+            return None
+        one, other, moves, undone = (own[kept] for own in (one, other, moves, undone))
+    places = listed.gather(np.unique(number, return_index=True)[1]).to_list()
 
     def both_ways(rows: Ints, columns: Ints, counts: object) -> Matrix:
         half = matrix(rows, columns, counts, (size, size))

@@ -109,7 +109,7 @@ class Day:
 
     @cached_property
     def evidence(self) -> Evidence | None:
-        return self._visits.evidence()
+        return self._visits.evidence(self.hashes[1])
 
     def corrected(self, corrections: Corrections) -> "Day":
         """With silences filled and devices chosen. Equal corrections give the same object."""

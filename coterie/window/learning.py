@@ -17,6 +17,7 @@ _NO_FILLS = pl.DataFrame(
     schema={"device": pl.UInt64, "place": pl.String, "start": pl.Int64, "stop": pl.Int64}
 )
 _NO_RANKS = RANKS.to_frame()
+_WINDOWS_KEPT, _ROWS_KEPT = 64, 1_000_000
 
 
 def stated_areas(settings: Settings) -> Areas:
@@ -28,6 +29,8 @@ def stated_areas(settings: Settings) -> Areas:
 class Evidence:
     """The little of one day's visits that is learned from."""
 
+    digest: int
+    """Of the visits."""
     places: pl.Series
     handoffs: HandOffs | None
     """None unless areas are inferred."""
@@ -93,14 +96,17 @@ class Learned:
 
 
 class Learner:
-    """Learns again only when the evidence is other than one of the last two times."""
+    """Keeps what it has lately learned, since each window is grouped and later scored."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._known: list[tuple[Mapping[int, Evidence], Learned]] = []
+        self._known: dict[tuple[tuple[int, int], ...], Learned] = {}
 
     def learn(self, days: Mapping[int, Evidence]) -> Learned:
-        found = [one for one in self._known if one[0] == days]
-        latest = found[0] if found else (days, Learned.of(days, self._settings))
-        self._known = [latest, *(one for one in self._known if one is not latest)][:2]
-        return latest[1]
+        key = tuple((number, one.digest) for number, one in days.items())
+        learned = self._known.pop(key, None) or Learned.of(days, self._settings)
+        self._known[key] = learned
+        size = 1 + len(learned.areas.area) + learned.silences.height + learned.ranks.height
+        while len(self._known) > min(max(_ROWS_KEPT // size, 2), _WINDOWS_KEPT):
+            del self._known[next(iter(self._known))]
+        return learned

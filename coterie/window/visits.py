@@ -51,7 +51,7 @@ class DeviceVisits:
         devices = self.keys[self.stays.users]
         return bool((self._roster.persons(devices) == devices).all())
 
-    def evidence(self) -> Evidence | None:
+    def evidence(self, digest: int) -> Evidence | None:
         """None for a day with no visits."""
         stays, piece = self.stays.unpacked(), self._rules.slot
         if not (len(stays) or len(self._markers.nowhere)):
@@ -61,7 +61,7 @@ class DeviceVisits:
         if self._settings.areas == "auto":
             repeats = np.isin(self.keys, silences.repeating())
             handoffs = HandOffs.of(turns, len(self.places), self.keys, repeats)
-        return Evidence(self.places, handoffs, silences, self._by_place(stays))
+        return Evidence(digest, self.places, handoffs, silences, self._by_place(stays))
 
     def corrected(self, corrections: Corrections) -> tuple[Stays, Keys, pl.Series]:
         """People's stays, with their keys and places, to which a fill from yesterday may add."""
