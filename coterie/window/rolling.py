@@ -29,6 +29,7 @@ _USER_DAYS_AT_ONCE = 10_000
 # With so many earlier days, the last would add little, and would change the areas all day long.
 _ENOUGH_DAYS = 7
 _NO_COUNTS, _NO_VISITS = COUNTS.empty(), VISITS.empty()
+Share = Callable[[list[int], Callable[[int], list[Day]]], Iterable[list[Day]]]
 
 
 class StaleStateError(Exception):
@@ -88,6 +89,8 @@ class Windows:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self.share: Share | None = None
+        """Divides the reading with other processes. Only for days that are read one at a time."""
         self._days: dict[int, Day] = {}
         self._learner, self._contexts = Learner(settings), ContextDays()
         self._persistence = _RunningSum(WindowDay.company, persistence)
@@ -176,15 +179,25 @@ class Windows:
         if missing:
             ahead = range(period.last + 1, period.last + at_once)
             missing |= (state.days.keys() & ahead) - self._days.keys()
-        for _, near in groupby(sorted(missing), lambda number: number // at_once):
-            some = set(near)
-            counts, visits = (
-                dict(state.by_day(one, some & state.hashes[one.name].keys(), kept=one is VISITS))
-                for one in (COUNTS, VISITS)
-            )
-            for number in some:
-                rows = counts.pop(number, _NO_COUNTS), visits.pop(number, _NO_VISITS)
-                self._days[number] = Day(number, *rows, self._settings, state.roster)
+        runs = {
+            run: set(near) for run, near in groupby(sorted(missing), lambda day: day // at_once)
+        }
+        read = partial(self._read, state, runs)
+        for days in self.share(list(runs), read) if self.share else map(read, runs):
+            self._days |= {day.number: day for day in days}
+
+    def _read(self, state: StateView, runs: dict[int, set[int]], run: int) -> list[Day]:
+        some, days = runs[run], []
+        counts, visits = (
+            dict(state.by_day(one, some & state.hashes[one.name].keys(), kept=one is VISITS))
+            for one in (COUNTS, VISITS)
+        )
+        for number in some:
+            rows = counts.pop(number, _NO_COUNTS), visits.pop(number, _NO_VISITS)
+            days.append(day := Day(number, *rows, self._settings, state.roster))
+            # Worked out now, so that it is shared with the day.
+            _ = day.evidence
+        return days
 
 
 def _filled_until(state: StateView, period: Period, settings: Settings) -> int | None:

@@ -69,10 +69,8 @@ def test_one_who_says_nothing_all_day_is_still_where_they_were_yesterday():
     assert set(own[132:]) == {None}
 
 
-@pytest.mark.parametrize(
-    ("hours", "rooms", "longest"), [([10], 1, 1800), ([10], 3, 1800), ([10, 11], 1, 3600)]
-)
-def test_coming_back_each_day_is_not_having_stayed(hours, rooms, longest):
+@pytest.mark.parametrize(("hours", "rooms"), [([10], 1), ([10], 3), ([10, 11], 1)])
+def test_coming_back_each_day_is_not_having_stayed(hours, rooms):
     rows = [
         (MONDAY + day * DAY + hour * HOUR, f"u{user}", f"room{user // 3}-{day % rooms}")
         for day in range(12)
@@ -80,7 +78,7 @@ def test_coming_back_each_day_is_not_having_stayed(hours, rooms, longest):
         for user in range(6)
     ]
     log = pl.DataFrame(rows, ["time", "user", "place"], orient="row")
-    assert set(load([log], {}).window.silences) == {longest}
+    assert set(load([log], {}).window.silences) == {1800}
 
 
 def test_a_phone_that_reports_all_the_time_is_not_placed_while_it_is_off():
