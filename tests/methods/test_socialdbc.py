@@ -156,6 +156,17 @@ def test_a_daily_group_with_absences_is_found_at_any_time_of_its_eighth_day(cut_
     assert [members for members, _ in found(visits)] == [list(range(7))]
 
 
+@pytest.mark.parametrize("days", [5, 12])
+@pytest.mark.parametrize("minutes", [[0], [0, 60], [0, 30], range(0, 60, 10)], ids=str)
+def test_trios_are_found_from_associations_with_no_end(tmp_path, days, minutes):
+    times = [MONDAY + day * DAY + 10 * HOUR + 60 * at for day in range(days) for at in minutes]
+    rows = [
+        (t, user, f"room-{at}") for t in times for at, trio in enumerate(TRIOS) for user in trio
+    ]
+    trace = saved(tmp_path, text(["time", "user", "place"], rows))
+    assert member_sets(coterie.analyze(trace, method="socialdbc").groups) == TRIOS
+
+
 def test_a_trace_with_no_visit_has_no_groups():
     assert found([(0, user, 9) for user in range(3)]) == []
 
