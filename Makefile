@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 # A file's tests stay together, since they share servers, and the long files come first.
 PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+BENCHMARKS ?= ingest reading methods scale live areas interfaces inputs health page_speed \
+	hostile_sender durability folding
 export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/.tools/conda/bin:$(PATH)
 
 .PHONY: demo stack test quick lint chaos soak accuracy bench servers
@@ -37,17 +39,9 @@ accuracy: .venv/installed-bench
 
 bench: .venv/installed-bench servers
 	deploy/install-tools.sh chromium
-	PYTHONPATH=deploy $(BIN)/python benchmarks/ingest.py
-	$(BIN)/python benchmarks/reading.py
-	$(BIN)/python benchmarks/methods.py
-	$(BIN)/python benchmarks/scale.py
-	PYTHONPATH=deploy $(BIN)/python benchmarks/interfaces.py
-	PYTHONPATH=deploy $(BIN)/python benchmarks/hostile_sender.py
-	PYTHONPATH=deploy $(BIN)/python benchmarks/durability.py
-	$(BIN)/python benchmarks/folding.py
-	PYTHONPATH=deploy:tests $(BIN)/python benchmarks/inputs.py
-	$(BIN)/python benchmarks/health.py
-	PYTHONPATH=deploy $(BIN)/python benchmarks/live.py
+	cache=$$(mktemp -d) && trap 'rm -r "$$cache"' EXIT && for name in $(BENCHMARKS); do \
+		BENCH_CACHE=$$cache PYTHONPATH=deploy:tests $(BIN)/python benchmarks/$$name.py || exit; \
+	done
 
 servers: .tools/kafka
 	deploy/install-tools.sh java redis-server

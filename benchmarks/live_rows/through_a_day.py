@@ -13,8 +13,11 @@ import polars as pl
 from sklearn.metrics import adjusted_mutual_info_score
 
 from coterie.durations import DAY, HOUR
+from coterie.groups.methods import find_groups
 from coterie.live.memberships import LiveMemberships
 from coterie.live.queries import Present
+from coterie.live.settled import groups_before
+from coterie.localtime import day_number
 from coterie.metrics import LiveMetrics, new_registry
 from coterie.pipeline.analyst import Analyst
 from coterie.state.stored import StoredState
@@ -72,6 +75,7 @@ def rows(folder, users, weeks):
         at_first, analyst = study.results.grouping("auto"), Analyst(study.study)
         costs, agreements, gathered, ours, theirs, events = [], [], [], [], [], {}
         last = labels_of(at_first)
+        before = groups_before(study.store, study.study, day_number(at_first.last_day))
         for hour, records in enumerate(islice(hours, 23), 1):
             if hour == _EVENTS_AT:
                 events, records = one_at_a_time(study, records)
@@ -81,10 +85,9 @@ def rows(folder, users, weeks):
                 continue
             state = study.state()
             window = analyst.window(state, analyst.periods(state).current())
-            live, settled = (
-                study.present.grouping("auto", None)[0],
-                analyst.grouping(window, "auto"),
-            )
+            groups = find_groups(window, "auto", None, before)
+            settled = analyst.grouping_of(window, "auto", groups, None)
+            live = study.present.grouping("auto", None)[0]
             agreements.append(agreement(labels_of(live), labels_of(settled)))
             found = study.present.gatherings()[0], analyst.gatherings(state, window, [])
             gathered.append(agreement(*(by_gathering(one, window.names) for one in found)))
