@@ -20,7 +20,7 @@ _OPENINGS = {
     "truth.json": rb'\{\s*"simulated": true',
 }
 _LISTS = {
-    "true-areas.csv": rb"place,area\ndorm-0",
+    "truth.areas.csv": rb"place,area\ndorm-0",
     "roster.csv": rb"device,participant\nu\d+,u",
 }
 
@@ -28,13 +28,13 @@ _LISTS = {
 def write_trace(campus: Campus, folder: Path) -> None:
     """Write scans.csv, associations.csv, truth.json, and truth.csv with the last day's teams.
 
-    Several antennas a building add true-areas.csv, and laptops add roster.csv.
+    Several antennas a building add truth.areas.csv, and laptops add roster.csv.
 
     Raises InputError if that would replace files which are not an earlier simulation's.
     """
     folder.mkdir(parents=True, exist_ok=True)
     simulator, network = Simulator(campus), campus.network
-    lists = {"true-areas.csv": simulator.places()} if network.antennas > 1 else {}
+    lists = {"truth.areas.csv": simulator.places()} if network.antennas > 1 else {}
     lists |= {"roster.csv": pl.DataFrame(campus.roster())} if campus.laptops else {}
     _check_folder(folder, lists)
     ends = [pl.when(pl.col("end") != NO_END).then("end")] * (network.logging == "sessions")
