@@ -24,6 +24,7 @@ from coterie.prediction.features import FEATURES, GRAIN, LARGEST, Features
 
 _UNITS, _CONSTANT = 16, FEATURES.index("constant")
 _PRIOR = {"here": 0.5, "just_heard_here": 1.5, "ever": 1, "at_slot": 1, "at_weekly_slot": 1}
+_LESS_SURE_AHEAD = {"two_ahead": -0.75, "three_ahead": -1.25}
 _QUESTIONS_A_STEP, _MOST_STEPS, _MOST_ROUNDS = 128, 800, 8
 _RATE, _DECAY, _SPREAD = 0.015, 0.4, 2.5
 
@@ -40,9 +41,12 @@ class Network(NamedTuple):
 def untrained() -> Network:
     """With no past to fit, a user is taken to stay put or keep to habit."""
     network = _network(np.zeros((len(FEATURES) + 1) * _UNITS, np.float32))
-    network.inner[[FEATURES.index(name) for name in _PRIOR], 0] = list(_PRIOR.values())
-    network.outer[0] = 1
+    network.inner[:, 0], network.outer[0] = _by_feature(_PRIOR | _LESS_SURE_AHEAD), 1
     return network
+
+
+def _by_feature(weights: dict[str, float]) -> Floats:
+    return np.array([weights.get(name, 0) for name in FEATURES], np.float32)
 
 
 def probabilities(found: Features, network: Network) -> Floats:
@@ -55,7 +59,7 @@ def probabilities(found: Features, network: Network) -> Floats:
 def fit(found: Features, actual: Ints, seed: int) -> Network:
     """The network that best explains each question's `actual` place, by Adam with weight decay.
 
-    It starts from `untrained`, and moves little from there while questions are few.
+    It starts from staying put and habit, and moves little from there while questions are few.
     """
     random, sizes = np.random.default_rng(seed), np.diff(found.bounds)
     order = random.permutation(np.flatnonzero(sizes))
@@ -70,7 +74,7 @@ def fit(found: Features, actual: Ints, seed: int) -> Network:
     values -= centre
     values *= _SPREAD
 
-    prior, size = untrained().inner[:, 0] / np.float32(_SPREAD), len(FEATURES) * _UNITS
+    prior, size = _by_feature(_PRIOR) / np.float32(_SPREAD), len(FEATURES) * _UNITS
     spreads = np.repeat([0.5 / len(FEATURES) ** 0.5, 0.05], [size, _UNITS])
     inner, outer = _network(weights := random.normal(0, spreads).astype(np.float32))
     inner[:, 0], outer[0] = prior, 1
