@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 # A file's tests stay together, since they share servers, and the long files come first.
 PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
-BENCHMARKS ?= ingest reading methods scale live areas interfaces inputs health page_speed \
+BENCHMARKS ?= ingest reading methods scale live areas prediction interfaces inputs health page_speed \
 	hostile_sender durability folding
 export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/.tools/conda/bin:$(PATH)
 
