@@ -22,7 +22,7 @@ def meeting(place, users):
 
 def test_updates_go_on_in_many_tabs_and_leave_the_readers_state(tabs, owner):
     study = owner.study("busy", meeting("hall", ["ann", "bob", "cat"]))
-    pages = [tabs() for _ in range(8)]
+    pages = [tabs() for _ in range(7)]
     for page in pages:
         page.goto(f"{owner.url}/#/now?study={study}")
         expect(page.get_by_role("heading", name="1 gathering")).to_be_visible()

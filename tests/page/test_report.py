@@ -31,7 +31,7 @@ def test_a_traces_report_is_whole_and_every_link_leads_somewhere(page, tmp_path)
         )
     first = names_in(page.locator("tbody"))
     page.get_by_role("button", name="Next").click()
-    expect(page.get_by_text("26 to")).to_be_visible()
+    expect(page.get_by_text("26 to 33 of 33")).to_be_visible()
     assert sorted(first + names_in(page.locator("tbody"))) == sorted(trace.EVERYONE)
     assert len(links) == 3 + 4
     for link in links:

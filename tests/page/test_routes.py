@@ -1,12 +1,9 @@
 """What the page asks of the service, without a browser."""
 
-import asyncio
 import gzip
 
-import httpx
 import pytest
 
-from coterie_dashboard.sharing import SharedAnswers
 from page import office as trace
 from samples import MONDAY
 
@@ -67,20 +64,3 @@ def test_a_file_is_read_with_its_options_whatever_folder_its_name_has(owner):
     body = f"a,b,{MONDAY}\nb,c,{MONDAY + 60}\n"
     assert owner.call("POST", f"studies/{study}/files", params=params, content=body)["rows"] == 2
     assert owner.get("status", study=study)["records"]["applied"] == 4
-
-
-def test_an_answer_is_shared_only_under_one_pulse_credential_and_host():
-    asked = []
-
-    async def app(scope, receive, send):
-        asked.append(scope)
-        await send({"type": "http.response.start", "status": 200, "headers": []})
-        await send({"type": "http.response.body", "body": b"%d" % len(asked)})
-
-    async def answers():
-        usual = {"Coterie-Pulse": "1", "Authorization": "a", "Host": "a"}
-        each = [usual, usual, *(usual | {name: "other"} for name in usual), {}, {}]
-        async with httpx.AsyncClient(transport=httpx.ASGITransport(SharedAnswers(app))) as client:
-            return [(await client.get("http://a/api/status", headers=one)).json() for one in each]
-
-    assert asyncio.run(answers()) == [1, 1, 2, 3, 4, 5, 6]

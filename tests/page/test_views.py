@@ -40,11 +40,13 @@ def overlap(one, other):
 def test_every_view_is_accessible_and_fits_with_ids_as_text(page, office, width, scheme):
     page.set_viewport_size({"width": width, "height": 800})
     page.emulate_media(color_scheme=scheme)
-    axe = Axe()
+    # The markup is the same in both, so the second has only its colours checked.
+    axe, rules = Axe(), {} if scheme == "light" else {"runOnly": ["color-contrast"]}
+    options = rules | {"resultTypes": ["violations"]}
     for _ in tour(page, office):
         if not page.evaluate("'axe' in window"):
             page.evaluate(axe.axe_script)
-        found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
+        found = page.evaluate("(options) => axe.run(options)", options)["violations"]
         assert [(one["id"], one["nodes"][0]["html"]) for one in found] == []
         assert page.locator("main img, main script").count() == 0
         for labels in page.evaluate(LABELS):
