@@ -85,8 +85,8 @@ class HandOffs:
         moves = np.flatnonzero(followed & (np.roll(start, -1) - heard <= _SOON))
         here, there = place[moves], place[moves + 1]
         pairs = np.minimum(here, there) * np.int64(places) + np.maximum(here, there)
-        pairs, pair, count = np.unique(pairs, return_inverse=True, return_counts=True)
-        columns = *np.divmod(pairs, max(places, 1)), count, np.bincount(pair, undone[moves])
+        pairs, pair, times = np.unique(pairs, return_inverse=True, return_counts=True)
+        columns = *np.divmod(pairs, max(places, 1)), times, np.bincount(pair, undone[moves])
         one, other, count, bounces = (own.astype(np.int32) for own in columns)
         spent = np.bincount(place, seconds, places)
         passes = np.roll(undone, 1) & (seconds <= _BRIEF)

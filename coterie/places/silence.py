@@ -125,7 +125,7 @@ def learn_silences(days: Mapping[int, Silences], areas: Areas) -> pl.DataFrame:
     kinds, lengths = _kinds(devices, gaps), {}
     for (kind,), own in gaps.join(kinds, on="device").partition_by("kind", as_dict=True).items():
         if kind == "sessions":
-            lengths[kind] = _holding(sum(one.sessions for one in days.values()), 0.75)
+            lengths[kind] = _holding(np.sum([one.sessions for one in days.values()], axis=0), 0.75)
         elif kind == "changes" and own["stop"].count() >= _ENOUGH:
             lengths[kind] = _holding(_by_length(own["length"].to_numpy()), 0.98)
         elif kind == "use":

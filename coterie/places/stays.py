@@ -86,22 +86,10 @@ class Stays:
         key = (user * np.int64(place.max(initial=0) + 1) + place) * (DAY // 60) + time // 60
         order = order_of(key)
         first = run_starts(key[order])
-        return cls(
-            parts[0].day,
-            *(own[order[first]].astype(np.int32, copy=False) for own in (user, place, time)),
-            np.add.reduceat(amount[order], first, dtype=np.int32),
-            np.logical_or.reduceat(closes[order], first),
-        )
-
-    def in_slots(self, slot: int) -> Self:
-        """The same stays, added up into pieces of `slot` seconds."""
-        start = self.time // slot * slot
-        first = run_starts(self.user, self.place, start)
-        amount = np.add.reduceat(self.amount, first, dtype=np.int32)
-        closes = self.closes[np.append(first, len(self))[1:] - 1]
-        return type(self)(
-            self.day, self.user[first], self.place[first], start[first], amount, closes
-        )
+        user, place, time = (own[order[first]].astype(np.int32) for own in (user, place, time))
+        amount = np.add.reduceat(amount[order], first, dtype=np.int32)
+        closes = np.logical_or.reduceat(closes[order], first)
+        return cls(parts[0].day, user, place, time, amount, closes)
 
 
 def night_seconds(stays: Stays, first: Ints) -> Ints:

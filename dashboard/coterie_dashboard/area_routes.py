@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from litestar.params import QueryParameter
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from coterie.views.areas import Area, AreaList
 from coterie_dashboard.parameters import EVERYTHING, Limit, NotYet, Offset, StudyResults
@@ -30,7 +30,8 @@ def get_areas(
     if not (made := results.areas()):
         return NoAreasYet(study=results.study.name, digest=None, total=0, areas=[])
     areas = [area for area in made.areas if not place or place in area.places]
-    return AreaPage(**asdict(made) | {"areas": areas[offset : offset + limit]}, total=len(areas))
+    shown = replace(made, areas=areas[offset : offset + limit])
+    return AreaPage(**asdict(shown), total=len(areas))
 
 
 ROUTES = [get_areas]

@@ -61,7 +61,7 @@ class Roaming:
         self._next_door = np.empty((2, buildings), int)
         self._next_door[:, street] = np.roll(street, 1), np.roll(street, -1)
         self._habit = self._random.random((2, devices))
-        self._building, self._antenna = np.full((2, devices), _OFF)
+        self._building, self._antenna = np.full(devices, _OFF), np.full(devices, _OFF)
 
     def day(self, where: Ints, switched_on: Bools, phase: Ints) -> pl.DataFrame:
         """The log of `time` and `end` in seconds into the day, and numbers of `device` and `place`.
