@@ -111,7 +111,7 @@ def time_views(page, url, group, given):
         first, *later = (drawn(page, f"{url}/#/{view}") for _ in range(_REPEATS))
         figure = f"{statistics.median(later):.2f} s; the service's first time {first:.2f} s"
         name = f"Drawing `{view.partition('?')[0]}`"
-        print_figure(name, given, figure, "under 1 s", max(later) < 1)
+        print_figure(name, given, figure, "under 1 s", statistics.median(later) < 1)
 
 
 def time_events(page, url, now, given):

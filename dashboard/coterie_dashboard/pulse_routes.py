@@ -5,7 +5,6 @@ from typing import Annotated
 from weakref import WeakKeyDictionary
 
 import msgspec
-from msgspec.structs import replace
 
 from coterie.live.board import live_space
 from coterie.registry.study import Study
@@ -34,7 +33,6 @@ class Pulse(msgspec.Struct, frozen=True):
     study: str
     second: Annotated[int, msgspec.Meta(description="The server's clock, in Unix time.")]
     versions: Versions
-    wait: Annotated[float, msgspec.Meta(description="Seconds until there is a new pulse.")] = 0
 
 
 _LATEST: WeakKeyDictionary[Store, dict[str, Pulse]] = WeakKeyDictionary()
@@ -47,7 +45,7 @@ def get_pulse(backend: TheBackend, results: StudyResults) -> Pulse:
     latest = _LATEST.setdefault(backend.store, {})
     if (pulse := latest.get(study.name)) is None or pulse.second != second:
         pulse = latest[study.name] = Pulse(study.name, second, _versions(backend, study))
-    return replace(pulse, wait=round(max(second + 1 - time.time(), 0), 3))
+    return pulse
 
 
 def _versions(backend: Backend, study: Study) -> Versions:

@@ -23,7 +23,7 @@ export function onPulse(listener) {
 /** After the reader has changed something, so that the list of studies shows it. */
 export const lookAgain = () => hurry(true);
 
-const ask = (path, values) => request(apiUrl(path, values), { seconds: PATIENCE });
+const ask = (path, values, options) => request(apiUrl(path, values), { seconds: PATIENCE, ...options });
 const listStudies = async () => (await ask("studies")).studies.map((one) => one.name);
 
 /** Tells `report` of each change to what is known. Returns what stops it. */
@@ -51,12 +51,16 @@ function follow(study, known, report) {
       learn({ missing: true, name: null, trouble: null });
       return PAUSES.failed;
     }
-    const pulse = await ask("pulse", { study });
+    let wait;
+    const pulse = await ask("pulse", { study }, {
+      headers: { "Coterie-Pulse": "next" },
+      onHeaders: (headers) => { wait = Number(headers.get("Coterie-Wait") ?? 1); },
+    });
     if (stopped) return 0;
     latest = { ...pulse, versions: { ...pulse.versions, clock: pulse.second }, heard: Date.now() };
     learn({ name: pulse.study, erasures: pulse.versions.erasures, missing: false, trouble: null });
     for (const listener of [...listeners]) listener(latest);
-    return pulse.wait + 0.02;
+    return wait + 0.02;
   }
 
   function failed({ status, message }) {

@@ -17,8 +17,8 @@ export class Failure extends Error {
 export const apiUrl = (path, values = {}) =>
   new URL(`api/${path}${queryOf(values)}`, location.origin + location.pathname).href;
 
-/** `seconds` is how long to wait for the whole answer. */
-export async function request(url, { seconds = 300, signal, ...options } = {}) {
+/** `seconds` is how long to wait for the whole answer. `onHeaders` is told the answer's. */
+export async function request(url, { seconds = 300, signal, onHeaders, ...options } = {}) {
   const limit = new AbortController();
   const timer = setTimeout(() => limit.abort(), 1000 * seconds);
   signal?.addEventListener("abort", () => limit.abort());
@@ -31,6 +31,7 @@ export async function request(url, { seconds = 300, signal, ...options } = {}) {
   } finally {
     clearTimeout(timer);
   }
+  onHeaders?.(response.headers);
   return answerOf(response, text);
 }
 
