@@ -40,7 +40,7 @@ class Whereabouts:
             cells = stays.user * np.int64(shape[1]) + (piece + at * pieces)
             self._table.ravel()[cells[stays.closes]] = stays.place[stays.closes]
             used = np.bincount(piece, minlength=pieces).reshape(24, -1)
-            self.has_data[stays.day] = used.any(axis=1)
+            self.has_data[stays.day] = np.asarray(used.any(axis=1))
 
     def crowds(self, people: Matrix) -> tuple[Ints, list[list[Haunt]]]:
         """By group, day of `has_data` and hour, the most members in one area, if two or more.
