@@ -91,6 +91,16 @@ class Stays:
         closes = np.logical_or.reduceat(closes[order], first)
         return cls(parts[0].day, user, place, time, amount, closes)
 
+    def in_slots(self, slot: int) -> Self:
+        """The same stays, added up into pieces of `slot` seconds."""
+        start = self.time // slot * slot
+        first = run_starts(self.user, self.place, start)
+        amount = np.add.reduceat(self.amount, first, dtype=np.int32)
+        closes = self.closes[np.append(first, len(self))[1:] - 1]
+        return type(self)(
+            self.day, self.user[first], self.place[first], start[first], amount, closes
+        )
+
 
 def night_seconds(stays: Stays, first: Ints) -> Ints:
     """The time before dawn in each run of pieces, given where the runs start."""
