@@ -11,6 +11,7 @@ from coterie.coding import coded, order_of, sort_key
 from coterie.ingest import batch
 from coterie.registry.study import Study
 from coterie.serialization import unpacked_size
+from coterie.settings import Settings
 from coterie.state import columns
 from coterie.state.facts import Facts
 from coterie.state.layers import ASSOCIATIONS, SIGHTINGS, VISITS
@@ -64,7 +65,7 @@ def test_many_keys_keep_their_own_codes_though_their_hashes_collide():
 
 def test_blocks_batches_and_digests_of_format_1_still_hold():
     def digest(*parts):
-        return MemoryState.of(parts, Study("s")).digest
+        return MemoryState.of(parts, Study("s", Settings(max_silence=1800))).digest
 
     assert columns.unpack(ASSOCIATIONS, [b64decode(BLOCK_1)]).equals(facts(EVENTS).associations)
     published = batch.facts_in([batch.decode(b64decode(BATCH_1), 0)])

@@ -39,7 +39,8 @@ def test_the_matrix_has_the_ties_in_order_of_group():
     figure = Figure()
     assert groups.plot_matrix(ax=(ax := figure.add_subplot())) is figure
     labels = np.array([0] * 6 + [1] * 5)
-    assert (ax.images[0].get_array() == 6 * ((labels[:, None] == labels) - np.eye(11))).all()
+    # They met in six hours running, which weighs one less.
+    assert (ax.images[0].get_array() == 5 * ((labels[:, None] == labels) - np.eye(11))).all()
 
 
 def test_many_groups_do_not_overlap_and_those_left_out_are_named():

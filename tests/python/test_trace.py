@@ -158,8 +158,8 @@ def test_lists_are_taken_as_paths(tmp_path):
     assert member_sets(found.groups) == [LEFT, OTHERS]
     trace = coterie.read(split(), places=tmp_path / "places.csv")
     assert trace.settings.places == {"hall": "class"}
-    with pytest.warns(coterie.TraceWarning, match="ignores --places") as heard:
-        assert trace.groups(roster=tmp_path / "roster.csv").users == ["ann", "bob"]
+    with pytest.warns(coterie.TraceWarning, match="ignores --epsilon") as heard:
+        assert trace.groups(roster=tmp_path / "roster.csv", epsilon=0.3).users == ["ann", "bob"]
     assert heard[0].filename == __file__
     with pytest.raises(coterie.InputError, match="users: nowhere"):
         trace.groups(users="nowhere.txt")

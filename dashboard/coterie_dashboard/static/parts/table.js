@@ -14,13 +14,13 @@ export function Table({ columns, rows, keyOf }) {
   return rows.length > 0 && html`
     <table class=${isWordy ? "rows stacking" : "rows"}>
       <thead><tr>
-        ${shown.map(([title, , kind]) => html`<th scope="col" class=${kind}>${title}</th>`)}
+        ${shown.map(([title, , kind]) => html`<th key=${title} scope="col" class=${kind}>${title}</th>`)}
       </tr></thead>
       <tbody>
         ${rows.map((row) => html`
           <tr key=${keyOf(row)}>
             ${shown.map(([title, cell, kind]) =>
-              html`<td class=${kind} data-title=${title}>${cell(row)}</td>`)}
+              html`<td key=${title} class=${kind} data-title=${title}>${cell(row)}</td>`)}
           </tr>`)}
       </tbody>
     </table>`;
