@@ -4,6 +4,8 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 BENCHMARKS ?= ingest reading methods scale live areas prediction interfaces inputs health page_speed \
 	hostile_sender durability folding
+# Tests and benchmarks start many processes, each of which would compile every module again.
+unexport PYTHONDONTWRITEBYTECODE
 export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/.tools/conda/bin:$(PATH)
 
 .PHONY: demo stack test quick lint chaos soak accuracy bench servers
@@ -37,7 +39,7 @@ soak: .venv/installed servers
 accuracy: .venv/installed-bench
 	$(BIN)/python benchmarks/accuracy.py $(ARGS)
 
-bench: .venv/installed-bench servers
+bench: .venv/installed-bench servers .tools/kafka-streams
 	deploy/install-tools.sh chromium
 	cache=$$(mktemp -d) && trap 'rm -r "$$cache"' EXIT && for name in $(BENCHMARKS); do \
 		BENCH_CACHE=$$cache PYTHONPATH=deploy:tests $(BIN)/python benchmarks/$$name.py || exit; \
@@ -55,6 +57,13 @@ servers: .tools/kafka
 	deploy/install-tools.sh java mvn
 	rm -rf $@ $@.new
 	mvn -q -B -f $< dependency:copy-dependencies -DoutputDirectory=$(CURDIR)/$@.new
+	mv $@.new $@
+
+.tools/kafka-streams: $(addprefix benchmarks/ingest_peers/kafka_streams/,pom.xml Counts.java)
+	deploy/install-tools.sh javac mvn
+	rm -rf $@ $@.new
+	mvn -q -B -f $< dependency:copy-dependencies -DoutputDirectory=$(CURDIR)/$@.new
+	javac -cp '$@.new/*' -d $@.new $(<D)/Counts.java
 	mv $@.new $@
 
 $(BIN)/python:

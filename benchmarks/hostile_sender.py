@@ -29,7 +29,7 @@ import httpx
 import polars as pl
 
 from coterie.durations import DAY, HOUR
-from coterie.events.json_events import to_json_lines
+from coterie.events.json_lines import to_json_lines
 from coterie_replay.campus import Campus
 from coterie_replay.simulator import Simulator
 from coterie_stack.process import free_port

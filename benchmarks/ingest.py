@@ -19,6 +19,7 @@ from ingest_rows.rig import Bench
 PARTS = {
     "kafka": (costs.HEADING, consuming.rows),
     "replay": (costs.HEADING, replaying.rows),
+    "replay-http": (costs.HEADING, replaying.over_http),
     "http": (costs.HEADING, posting.rows),
     "latency": (latency.HEADING, latency.rows),
     "memory": (memory.HEADING, memory.rows),

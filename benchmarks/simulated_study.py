@@ -1,10 +1,14 @@
 """A simulated campus in a SQLite store, and a worker on it."""
 
+import atexit
 import os
+import shutil
+import tempfile
 import threading
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
+from functools import lru_cache
 from itertools import chain, islice
 from multiprocessing import get_context
 from pathlib import Path
@@ -27,22 +31,54 @@ from coterie_replay.simulator import Simulator
 from coterie_workers.worker import Worker
 
 SECRET = Secret("the secret of the benchmark")
-_RECORDS_A_WRITE = 500_000
+_RECORDS_A_WRITE = 2_000_000
+_WORTH_KEEPING = range(1000, 50_000)
 
 
-def simulated_hours(users):
-    """Simulating costs more than ingest, so they are kept in the folder BENCH_CACHE, if set."""
+def simulated_hours(users, first=0):
+    """From this hour on. Those of a large campus are kept in `cache`, unless it is too large."""
     hours = Simulator(Campus(users, 35, 8, stable=True)).hours()
-    if not (cache := os.environ.get("BENCH_CACHE")):
-        yield from hours
+    if users not in _WORTH_KEEPING:
+        yield from islice(hours, first, None)
         return
-    kept = 0
-    while (file := Path(cache, f"{users}-users-hour-{kept}.parquet")).exists():
+    while (file := cache() / f"{users}-users-hour-{first}.parquet").exists():
         yield pl.read_parquet(file)
-        kept += 1
-    for hour, records in enumerate(islice(hours, kept, None), kept):
-        records.write_parquet(Path(cache, f"{users}-users-hour-{hour}.parquet"))
+        first += 1
+    for hour, records in enumerate(islice(hours, first, None), first):
+        records.write_parquet(cache() / f"{users}-users-hour-{hour}.parquet")
         yield records
+
+
+@lru_cache
+def cache():
+    """The folder BENCH_CACHE keeps simulated inputs from one benchmark to the next."""
+    if not os.environ.get("BENCH_CACHE"):
+        os.environ["BENCH_CACHE"] = tempfile.mkdtemp()
+        atexit.register(shutil.rmtree, os.environ["BENCH_CACHE"])
+    return Path(os.environ["BENCH_CACHE"])
+
+
+def ingested(users, weeks):
+    """A store to copy, with the events until a Monday morning and no results."""
+    if not (path := cache() / f"{users}-users-{weeks}-weeks.sqlite").exists():
+        with closing(SimulatedStudy(draft := path.with_suffix(".draft"))) as study:
+            study.ingest(islice(simulated_hours(users), until_monday_morning(weeks)))
+        draft.rename(path)
+    return path
+
+
+def analysed_path(users, weeks):
+    return cache() / f"{users}-users-{weeks}-weeks-analysed.sqlite"
+
+
+def analysed(users, weeks):
+    """The same with its results."""
+    if not (path := analysed_path(users, weeks)).exists():
+        draft = Path(shutil.copy(ingested(users, weeks), path.with_suffix(".draft")))
+        with closing(SimulatedStudy(draft)) as study:
+            study.catch_up()
+        draft.rename(path)
+    return path
 
 
 def until_monday_morning(weeks):

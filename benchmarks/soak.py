@@ -11,7 +11,7 @@ import polars as pl
 import redis
 
 from costs import megabytes
-from coterie.events.json_events import to_json_lines
+from coterie.events.json_lines import to_json_lines
 from coterie_replay.campus import Campus
 from coterie_replay.simulator import Simulator
 from coterie_stack.process import free_port

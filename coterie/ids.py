@@ -83,7 +83,15 @@ class Secret:
         return f"device-{self.keyed(address)[:8].hex()}"
 
     def keyed(self, text: str) -> bytes:
-        return hmac.digest(self.text.encode(), text.encode(), "sha256")
+        signer = _signer(self.text).copy()
+        signer.update(text.encode())
+        return signer.digest()
+
+
+@lru_cache(maxsize=1)
+def _signer(key: str) -> hmac.HMAC:
+    """To copy one that has its key is quicker than to make one."""
+    return hmac.new(key.encode(), digestmod="sha256")
 
 
 def _kept_at(path: Path) -> str:
@@ -118,10 +126,12 @@ def key_text(key: int) -> str:
     return f"key:{key:016x}"
 
 
-def keys_of(ids: pl.Series) -> pl.Series:
+def keys_of(ids: pl.Series, *, are_places: bool = False) -> pl.Series:
     """Hash ids to keys, which every process agrees on without a shared dictionary."""
     distinct, codes = coded(ids)
-    keys = np.fromiter(map(key_of, distinct.to_list()), np.uint64, len(distinct))
+    keys = np.fromiter(
+        map(_place_key if are_places else key_of, distinct.to_list()), np.uint64, len(distinct)
+    )
     return pl.Series(ids.name, keys[codes])
 
 
@@ -136,3 +146,7 @@ def key_of(text: str | None) -> int:
     if _IS_KEY.fullmatch(text):
         return int(text.removeprefix("key:"), 16)
     return hashed + _TOP_BIT if _LIKE_A_DEVICE.fullmatch(text) else hashed
+
+
+# Each fold hashes the places of whole pages. Unlike passers-by, they are worth remembering all.
+_place_key = lru_cache(maxsize=1 << 20)(key_of.__wrapped__)

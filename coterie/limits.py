@@ -7,6 +7,8 @@ CLOCK_SKEW_SECONDS = 600
 LINE_BYTES = 1 << 20
 """Of a line in a file, and of one event wherever it comes from."""
 REQUEST_BYTES = 16 << 20
+REPLAYED_BYTES = 64 << 20
+"""Of a post from `replay`, once unpacked."""
 BATCH_BYTES = 16 << 20
 BACKLOG_BATCHES = 10_000_000
 STUDIES = 200

@@ -1,6 +1,7 @@
 """Reads a trace once, and derives from it what each choice of settings needs."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -18,13 +19,13 @@ from coterie.formats.options import ReadOptions
 from coterie.formats.reading import Reading
 from coterie.formats.reading import Trace as FileOrFrame
 from coterie.ids import Secret
+from coterie.lookahead import mapped_ahead
 from coterie.notebook.attributes import as_text
 from coterie.registry.changing import changed
 from coterie.registry.study import DEFAULT_STUDY, Study
 from coterie.settings import Method, Settings
 from coterie.state.derive import Rules
 from coterie.state.facts import Facts
-from coterie.state.layers import ASSOCIATIONS, SIGHTINGS
 from coterie.state.memory import MemoryState
 from coterie.state.view import StateView
 from coterie.window.strays import REMEDY
@@ -44,7 +45,7 @@ _DATASETS_KEPT = 3
 
 
 class Loaded:
-    """A trace's facts in memory, with the study that they were read for."""
+    """A trace's facts, with the study that they were read for."""
 
     def __init__(
         self,
@@ -55,10 +56,8 @@ class Loaded:
         files: Sequence[object] = (),
     ) -> None:
         self.study, self.secret, self.files, self._findings = study, secret, files, findings
-        whole = Facts.joined([Facts(), *(Facts.of(some, secret) for some in events)])
-        state = MemoryState.of([whole], study)
-        self._facts = Facts(state.tables[SIGHTINGS], state.tables[ASSOCIATIONS], whole.users)
-        self.state = state
+        facts = mapped_ahead(partial(Facts.of, secret=secret), events, threads=1)
+        self.state = MemoryState.of(facts, study)
         """Under the settings that it was read with."""
         self._datasets: dict[bytes, Dataset] = {}
         self._found: dict[object, list[Finding]] = {}
@@ -114,7 +113,7 @@ class Loaded:
             *((one.study, one.state) for one in self._datasets.values()),
         ]
         fitting = (state for other, state in kept if _derivation(other) == _derivation(study))
-        return next(fitting, None) or MemoryState.of([self._facts], study)
+        return next(fitting, None) or self.state.under(study)
 
 
 def open_reading(

@@ -146,6 +146,7 @@ class Trace(Summarised):
 
         def make(dataset: Dataset, origin: Origin) -> ResultTable:
             rows = pl.concat(tables.prediction_tables(dataset.scored()))
+            rows = rows.cast({pl.Categorical: pl.String})
             none = ["Prediction needs associations with places."] * rows.is_empty()
             return ResultTable("predictions", rows, replace(origin, notes=[*none, *origin.notes]))
 

@@ -63,6 +63,7 @@ for program in "$@"; do
   command -v "$program" >/dev/null && continue
   echo "Installing $program" >&2
   case "$program" in
+    javac) from_conda 'openjdk>=17' || from_debian default-jdk-headless ;;
     java) from_conda 'openjdk>=17' || from_debian default-jre-headless ;;
     mvn) from_conda maven || from_debian maven ;;
     chromium | kcat) from_debian "$program" ;;

@@ -79,4 +79,4 @@ class Workbench:
             for method in self.study.settings.methods
         }
         present = [self.groups(method=method).groups for method in history]
-        return history, present, results.predictions()[0].predictions, results.scores()
+        return history, present, results.predictions().texts, results.scores()

@@ -1,5 +1,6 @@
 """From a backlog in Kafka to counts that can be read from Redis."""
 
+from dataclasses import replace
 from functools import partial
 
 import polars as pl
@@ -9,7 +10,6 @@ from coterie.events.model import association_count, sighting_count
 from coterie.ids import NOBODY, keys_of
 from coterie.ingest.sink import align
 from coterie.localtime import ALWAYS
-from coterie.registry.sharding import DEFAULT_SHARDS
 from coterie.registry.study import Study
 from coterie.state.layers import COUNTS
 from coterie.state.memory import MemoryState
@@ -17,30 +17,30 @@ from ingest_rows.rig import SECRET, Rig, paused
 from ingest_rows.traces import Trace, json_events, simulated
 
 _USERS, _DAYS = 2000, 2
-_PEERS = {"Quix Streams": "quix", "Bytewax": "bytewax"}
-_SMALL_BATCH = 1000
+_CELL = {
+    "kind": pl.String,
+    "user": pl.String,
+    "hour": pl.Int64,
+    "peer": pl.String,
+    "amount": pl.Int64,
+}
 
 
 def rows(bench):
     records = simulated(_USERS, 0, 24 * _DAYS)
     trace, events = Trace.of([records]), json_events(records)
-    given = f"{trace.size:,} simulated events"
-    ours = _folding(bench, trace)
-    ours_of_json = _draining(bench, trace, events)
-    for name, program in _PEERS.items():
-        theirs = _counting(bench, f"{program}_events", records, events)
-        path = f"Batches, {trace.size / ours.wall:,.0f} events/s"
-        print_row(path, given, ours, f"{name}, one event a message", theirs, 10)
-        path = f"Plain JSON, {len(events) / ours_of_json.wall:,.0f} messages/s"
-        print_row(path, f"{given} in {len(events):,} messages", ours_of_json, name, theirs, 2)
-    for name, program in _PEERS.items():
-        theirs = _folding(bench, trace, f"{program}_batches")
-        print_row("Batches", given, ours, f"{name}, same batches and fold", theirs, 1)
-    idle = "Faust doing nothing"
-    print_row("Batches as replay writes them", given, ours, idle, _idling(bench, trace), 0.25)
-    small = Trace.of([records], _SMALL_BATCH * DEFAULT_SHARDS)
-    ours, theirs = _folding(bench, small), _idling(bench, small)
-    print_row(f"Batches of about {_SMALL_BATCH:,}", given, ours, idle, theirs, 0.25)
+    batches, given = _folding(bench, trace), f"{trace.size:,} simulated events"
+    print(f"| Batches, {trace.size / batches.wall:,.0f} events/s | {given} | {batches} | | | | |")
+    ours = _draining(bench, trace, events)
+    path = f"Plain JSON, {len(events) / ours.wall:,.0f} messages/s"
+    given += f" in {len(events):,} messages"
+    print_row(path, given, ours, "Bytewax", _bytewax(bench, records, events), 3)
+    print_row(path, given, ours, "Kafka Streams", _kafka_streams(bench, records, events), 3)
+    with Rig(bench) as rig:
+        reading = _counting(
+            replace(bench, repeats=1), rig, rig.peer("kafka_python_reading"), events
+        )
+    print_row(path, given, ours, "kafka-python, only reading them", reading, 1)
 
 
 def _repeated(bench, run):
@@ -54,7 +54,7 @@ def _backlog(process, publish, wait):
     return cost_of(wait, process.child.pid)[1]
 
 
-def _folding(bench, trace, peer=None):
+def _folding(bench, trace):
     def run():
         study = rig.new_study()
         publish = partial(rig.cluster.publisher.publish, rig.batches(study, trace.facts))
@@ -63,17 +63,7 @@ def _folding(bench, trace, peer=None):
         return cost
 
     with Rig(bench) as rig:
-        agent = rig.peer(peer) if peer else rig.service("stream")
-        return _repeated(bench, run)
-
-
-def _idling(bench, trace):
-    def run():
-        wait = partial(rig.wait_for_messages, int(rig.redis.get("messages") or 0) + len(batches))
-        return _backlog(agent, partial(rig.cluster.publisher.publish, batches), wait)
-
-    with Rig(bench) as rig:
-        agent, batches = rig.peer("faust_idle"), rig.batches(rig.new_study(), trace.facts)
+        agent = rig.service("stream")
         return _repeated(bench, run)
 
 
@@ -92,38 +82,49 @@ def _draining(bench, trace, events):
         return _repeated(bench, run)
 
 
-def _counting(bench, peer, records, events):
+def _counting(bench, rig, peer, events):
     def run():
         rig.redis.flushall()
         wait = partial(rig.wait_for_messages, len(events))
-        return _backlog(agent, partial(rig.publish_json, events), wait)
+        return _backlog(peer, partial(rig.publish_json, events), wait)
 
+    return _repeated(bench, run)
+
+
+def _bytewax(bench, records, events):
     with Rig(bench) as rig:
-        agent = rig.peer(peer)
-        cost = _repeated(bench, run)
-        counts = _cells(rig, "counts")
-        assert counts["amount"].sum() == sighting_count(records)
-        assert _cells(rig, "visits")["amount"].sum() == association_count(records)
-        assert _keyed(counts).equals(_expected_counts(records))
-        return cost
+        cost = _counting(bench, rig, rig.peer("bytewax_events"), events)
+        keys, reading = list(set(rig.redis.scan_iter("*:*", 10_000))), rig.redis.pipeline()
+        for key in keys:
+            reading.hgetall(key)
+        cells = [
+            (kind, user, int(day) * 24 + int(hour), peer, int(amount))
+            for key, fields in zip(keys, reading.execute(), strict=True)
+            for kind, user, day in [key.decode().split(":")]
+            for field, amount in fields.items()
+            for hour, peer in [field.decode().split(":", 1)]
+        ]
+    _check(pl.DataFrame(cells, _CELL, orient="row"), records)
+    return cost
 
 
-def _cells(rig, kind):
-    keys, reading = list(set(rig.redis.scan_iter(f"{kind}:*", 10_000))), rig.redis.pipeline()
-    for key in keys:
-        reading.hgetall(key)
-    cells = [
-        (*key.decode().split(":")[1:], *field.decode().split(":", 1), int(amount))
-        for key, fields in zip(keys, reading.execute(), strict=True)
-        for field, amount in fields.items()
-    ]
-    return pl.DataFrame(cells, ["user", "day", "hour", "peer", "amount"], orient="row")
+def _kafka_streams(bench, records, events):
+    with Rig(bench) as rig:
+        cost = _counting(bench, rig, rig.java_peer("kafka-streams", "Counts"), events)
+    cells = pl.read_csv(rig.folder / "cells.csv", has_header=False, schema=_CELL)
+    # Its store is not emptied between runs.
+    _check(cells.with_columns(pl.col("amount") / (1 + bench.repeats)), records)
+    return cost
 
 
-def _keyed(cells):
-    time = (pl.col("day").cast(int) * 24 + pl.col("hour").cast(int)) * 3600
-    keys = (keys_of(SECRET.pseudonymise(cells[name])) for name in ("user", "peer"))
-    return cells.select(time.alias("time"), *keys, "amount").cast(COUNTS.schema).sort(COUNTS.key)
+def _check(cells, records):
+    """A peer's counts must equal Coterie's."""
+    counts = cells.filter(kind="counts")
+    assert cells.filter(kind="visits")["amount"].sum() == association_count(records)
+    assert counts["amount"].sum() == sighting_count(records)
+    keys = (keys_of(SECRET.pseudonymise(counts[name])) for name in ("user", "peer"))
+    counts = counts.select((pl.col("hour") * 3600).alias("time"), *keys, "amount")
+    assert counts.cast(COUNTS.schema).sort(COUNTS.key).equals(_expected_counts(records))
 
 
 def _expected_counts(records):

@@ -27,14 +27,16 @@ def rows(bench):
         server = rig.service("serve")
 
         def compare(records, events_a_post, clients):
-            lines = [line for _, line in json_events(records)]
+            """A single event is sent with its user's token, and a batch by the owner."""
+            users, lines = zip(*json_events(records), strict=True)
             starts = range(0, len(lines), events_a_post)
             bodies = [b"\n".join(lines[at : at + events_a_post]) for at in starts]
             trace, ours, theirs = Trace.of([records]), [], []
             for _ in range(bench.repeats):
                 study = rig.new_study()
                 expected.append((study, trace))
-                post = partial(_post_all, f"/api/events?study={study.name}", bodies, clients)
+                tokens = _tokens(rig, study, users) if events_a_post == 1 else [""] * len(bodies)
+                post = partial(_post_all, _requests(study, bodies, tokens), clients)
                 ours.append(cost_of(partial(post, httpx.URL(server.url).port), server.child.pid)[1])
                 theirs.append(cost_of(partial(post, port), empty.child.pid)[1])
             return len(bodies), trace.size, median(ours), median(theirs)
@@ -42,7 +44,7 @@ def rows(bench):
         expected = []
         for clients in _CROWDS:
             posts, _, ours, theirs = compare(records.head(_SINGLE_RECORDS), 1, clients)
-            path = f"HTTP, single events, {posts / ours.wall:,.0f} posts/s"
+            path = f"HTTP, single events with tokens, {posts / ours.wall:,.0f} posts/s"
             given = f"{posts:,} posts, {clients} clients"
             print_row(path, given, ours, "an empty handler", theirs, 0.5)
         posts, size, ours, _ = compare(records, _BATCH_EVENTS, _BATCH_CLIENTS)
@@ -55,10 +57,24 @@ def rows(bench):
             assert rig.state(study).digest == trace.digest
 
 
-def _post_all(path, bodies, clients, port):
+def _tokens(rig, study, users):
+    names = sorted(set(users))
+    made = dict(zip(names, rig.cluster.studies.tokens.create_many(study, names), strict=True))
+    return [made[user]["token"] for user in users]
+
+
+def _requests(study, bodies, tokens):
+    head = f"POST /api/events?study={study.name} HTTP/1.1\r\nHost: localhost\r\n"
+    return [
+        (head + f"Authorization: Bearer {token}\r\n" * bool(token)).encode()
+        + b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
+        for body, token in zip(bodies, tokens, strict=True)
+    ]
+
+
+def _post_all(requests, clients, port):
     """On bare sockets: an HTTP library would cost more than the server, and hide the difference."""
-    head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n".encode()
-    requests = (head % len(body) + body for body in bodies)
+    requests = iter(requests)
     with ExitStack() as stack, selectors.DefaultSelector() as waiting:
         for request in islice(requests, clients):
             client = stack.enter_context(socket.create_connection(("127.0.0.1", port), 60))

@@ -2,11 +2,13 @@
 
 import subprocess
 from contextlib import closing
+from functools import partial
 
 import polars as pl
 from kafka import KafkaConsumer, TopicPartition
 
-from costs import cost_of_command, median, print_row
+from costs import cost_of, cost_of_command, median, print_row
+from coterie.formats.reading import Reading
 from coterie_replay.campus import Campus
 from coterie_replay.trace_files import write_trace
 from coterie_stack.process import environment
@@ -15,6 +17,7 @@ from ingest_rows.rig import Rig, peer_command
 from ingest_rows.traces import Trace, simulated_hours
 
 _USERS, _DAYS, _SEED = 2000, 10, 7
+_CAMPUS_USERS, _CAMPUS_DAYS = 10_000, 3
 
 
 def rows(bench):
@@ -36,6 +39,26 @@ def rows(bench):
     path = f"Replay, {records.height / median(ours).wall:,.0f} rows/s"
     given = f"{records.height:,} simulated rows"
     print_row(path, given, median(ours), "confluent-kafka, a row a message", median(theirs), 3)
+
+
+def over_http(bench):
+    """Until the counts can be read, through `serve` and straight to Kafka."""
+    write_trace(Campus(_CAMPUS_USERS, _CAMPUS_DAYS, _SEED), folder := bench.folder / "campus")
+    trace = Trace.of(events.records for events in Reading([folder]))
+    with Rig(bench) as rig:
+        agent, costs = rig.service("stream"), {rig.service("serve").url: [], bench.kafka_url: []}
+
+        def replay(url, study):
+            _cost(rig, [*COTERIE, "replay", folder, "--to", url, "--study", study.name])
+            rig.wait_for_counts(study, trace.sizes)
+
+        for url in [*costs] * min(bench.repeats, 2):
+            study = rig.new_study()
+            costs[url].append(cost_of(partial(replay, url, study), agent.child.pid)[1])
+            assert rig.state(study).digest == trace.digest
+    ours, theirs = map(median, costs.values())
+    given = f"{_CAMPUS_USERS:,} simulated users, {_CAMPUS_DAYS} days"
+    print_row("Replay over HTTP, until counted", given, ours, "Replay to Kafka", theirs, 0.5)
 
 
 def _cost(rig, command):

@@ -19,7 +19,7 @@ from coterie.state.shard import Shard, shard_space
 from coterie.state.stored import StoredState
 from coterie.store import transact
 from coterie.store.redis_store import RedisStore
-from coterie_stack.process import Process, free_port
+from coterie_stack.process import TOOLS, Process, free_port
 from coterie_stack.servers import redis_server
 from coterie_stack.services import Service
 from coterie_transport.cluster import open_cluster
@@ -72,6 +72,12 @@ class Rig(ExitStack):
     def peer(self, name, *arguments, ready=lambda: True):
         log = self.folder / f"{name}.log"
         return self._start(Process(peer_command(name, *arguments), log, ready, self.variables))
+
+    def java_peer(self, tool, name):
+        command = ["java", "-cp", f"{TOOLS / tool}:{TOOLS / tool}/*", name]
+        return self._start(
+            Process(command, self.folder / f"{tool}.log", lambda: True, self.variables)
+        )
 
     def _start(self, process):
         self._processes.append(self.enter_context(process))

@@ -8,7 +8,7 @@ from itertools import islice
 import msgspec
 import polars as pl
 
-from coterie.events.json_events import to_json_lines
+from coterie.events.json_lines import to_json_lines
 from coterie.events.model import Events
 from coterie.formats.reading import Reading
 from coterie.registry.sharding import DEFAULT_SHARDS

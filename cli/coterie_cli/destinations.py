@@ -5,15 +5,15 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 
-from coterie import limits
 from coterie.errors import InputError
-from coterie.events.json_events import to_json_lines
 from coterie.events.model import Events
+from coterie.ingest import replayed
 from coterie.registry.bookmarks import Bookmarks
 from coterie.registry.studies import Studies
 from coterie.registry.study import Study
 from coterie.state.facts import Facts
 from coterie_cli.deployment import cluster_at
+from coterie_replay.ordering import CHUNK_ROWS
 from coterie_replay.replay import Send
 from coterie_transport.client import Client, RemoteBookmarks
 
@@ -23,6 +23,7 @@ class Destination:
     studies: Studies | Client
     bookmarks: Bookmarks | RemoteBookmarks
     prepare: Callable[[Study, Events], Send]
+    rows_at_once: int = CHUNK_ROWS
 
 
 @contextmanager
@@ -39,18 +40,17 @@ def open_destination(url: str, token: str | None) -> Iterator[Destination]:
             yield Destination(cluster.studies, cluster.studies.bookmarks, prepare)
     elif url.startswith(("http://", "https://")):
         with closing(Client(url, token)) as client:
-            yield Destination(client, RemoteBookmarks(client), partial(_prepare_posts, client))
+            prepare_posts = partial(_prepare_posts, client)
+            # The embedded service folds each post by itself, and so rewrites pages for each.
+            yield Destination(client, RemoteBookmarks(client), prepare_posts, 4 * CHUNK_ROWS)
     else:
         raise InputError("--to is kafka://HOST:PORT or http://HOST:PORT.")
 
 
 def _prepare_posts(client: Client, study: Study, events: Events) -> Send:
-    return partial(_post, client, study, to_json_lines(events.records), events.rejected)
+    return partial(_post, client, study, list(replayed.encode(events.records)), events.rejected)
 
 
-def _post(client: Client, study: Study, lines: bytes, rejected: dict[str, int]) -> None:
-    start = 0
-    while start < len(lines):
-        stop = lines.find(b"\n", start + limits.REQUEST_BYTES // 2) + 1 or len(lines)
-        client.post_events(study.name, lines[start:stop], rejected)
-        start, rejected = stop, {}
+def _post(client: Client, study: Study, bodies: list[bytes], rejected: dict[str, int]) -> None:
+    for number, body in enumerate(bodies):
+        client.post_events(study.name, body, replayed.MEDIA_TYPE, {} if number else rejected)

@@ -1,5 +1,6 @@
 """The entry point. Commands import what they need when they run, so --help is quick."""
 
+import gc
 import logging
 import sys
 import warnings
@@ -86,3 +87,6 @@ def main() -> None:
         sys.exit(f"Error: {error}")
     except OSError as error:
         sys.exit(f"Error: {error.filename or 'the system refused'}: {error.strerror}.")
+    finally:
+        # Or Python would search every object of every library for cycles on its way out.
+        gc.freeze()

@@ -1,11 +1,13 @@
 """Commands that need no server."""
 
+import gc
 from pathlib import Path
 from typing import Any
 
 import click
 
 from coterie import outputs
+from coterie.collector import collector_paused
 from coterie_cli import options, reading_options
 from coterie_cli.deployment import deployment_secret
 from coterie_cli.printing import print_groups, print_json
@@ -26,8 +28,10 @@ from coterie_cli.progress import working
 def analyze(files: tuple[str, ...], report: Path | None, as_json: bool, **rest: Any) -> None:
     """Find the groups in whole traces, with no server. The window is `all` unless given."""
     options.guard_outputs((report, outputs.REPORT))
-    from coterie.loading import Loaded
-    from coterie.views.areas import learned_notes
+    with collector_paused():
+        from coterie.loading import Loaded
+        from coterie.views.areas import learned_notes
+    gc.freeze()
 
     with working("Reading"):
         loaded = Loaded.of(files, options.given(rest), deployment_secret())

@@ -101,7 +101,8 @@ def replay(
             if start > trace.first_time:
                 click.echo(f"Going on from {instant(start):%F %T} UTC.", err=True)
             prepare = partial(destination.prepare, target)
-            trace.publish(prepare, speed, partial(bookmarks.put, name, trace.name), start)
+            bookmark = partial(bookmarks.put, name, trace.name)
+            trace.publish(prepare, speed, bookmark, start, destination.rows_at_once)
     click.echo(
         f"Published {reading.rows - reading.losses.bad_rows:,} rows to study {name}.", err=True
     )

@@ -15,7 +15,6 @@ from msgspec import UNSET, UnsetType
 
 from coterie import limits
 from coterie.events.json_bodies import Document
-from coterie.events.model import NO_END, NO_RSSI
 
 # A number with a fraction is no id: 5188.40 and 5188.4 would be one tower.
 Id = str | int
@@ -208,21 +207,3 @@ def _numbers(values: list[Any]) -> pl.Series:
         with suppress(OverflowError):
             return pl.Series(values, dtype=pl.Float64)
     return _texts(values)
-
-
-def to_json_lines(records: pl.DataFrame) -> bytes:
-    """Write records as events that read back to the same records, one a line."""
-    rssi, end, peer = pl.col("rssi"), pl.col("end"), pl.col("peer")
-    device = pl.struct(id=peer, rssi=pl.when(rssi != NO_RSSI).then(rssi))
-    part = pl.int_range(pl.len()).over("user", "time") // limits.DEVICES_IN_A_SCAN
-    scans = (
-        records.filter("scan")
-        # An empty scan stays an event of its own beside a full one of the same second.
-        .group_by("user", "time", part=pl.when(peer.is_not_null()).then(part), maintain_order=True)
-        .agg(seen=device.filter(peer.is_not_null()))
-        .select("user", "time", "seen", type=pl.lit("scan"))
-    )
-    associations = records.filter(~pl.col("scan")).select(
-        "user", "time", "place", pl.when(end != NO_END).then(end), type=pl.lit("association")
-    )
-    return (scans.write_ndjson() + associations.write_ndjson()).encode()

@@ -1,21 +1,27 @@
 """A study's stored events as JSON Lines, which read back to the same digest."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import pairwise
+from operator import call
 from pathlib import Path
 
 import msgspec
+import numpy as np
 import polars as pl
 
 from coterie import limits
 from coterie.durations import DAY
-from coterie.events.json_events import to_json_lines
-from coterie.events.model import NO_END, NO_RSSI, RECORDS
+from coterie.events.json_lines import association_lines, scan_lines
 from coterie.export.provenance import Heading, Provenance
 from coterie.formats.unpacking import DAMAGE, streams_in
 from coterie.ids import NOBODY, key_text
+from coterie.lookahead import mapped_ahead
 from coterie.state.layers import ASSOCIATIONS, SIGHTINGS
 from coterie.state.stored import StoredState
 from coterie.version import __version__
+
+_USER_DAYS_AT_ONCE, _ROWS_AT_ONCE = 6_000, 100_000
 
 
 def event_lines(state: StoredState) -> Iterator[bytes]:
@@ -23,26 +29,30 @@ def event_lines(state: StoredState) -> Iterator[bytes]:
     study = state.study
     made = Provenance(__version__, study.name, state.digest, study.settings, study.roster)
     yield msgspec.json.encode(Heading(made)) + b"\n"
-    for day in sorted({*state.hashes[SIGHTINGS.name], *state.hashes[ASSOCIATIONS.name]}):
-        scans, towers = (
-            state.kept_rows(layer, day * DAY, (day + 1) * DAY)
-            for layer in (SIGHTINGS, ASSOCIATIONS)
-        )
-        rows = pl.concat(
-            [scans.with_columns(scan=True), towers.with_columns(scan=False)], how="diagonal"
-        )
-        names = dict(state.reporters().select("user", "name").iter_rows())
-        keys = pl.concat([rows["user"], rows["peer"]]).drop_nulls().unique()
-        texts = pl.Series(
-            [None if key == NOBODY else names.get(key) or key_text(key) for key in keys],
-            dtype=pl.String,
-        )
-        records = rows.with_columns(
-            pl.col("user", "peer").replace_strict(keys, texts, default=None),
-            pl.col("rssi").fill_null(NO_RSSI),
-            pl.col("end").fill_null(NO_END),
-        )
-        yield to_json_lines(records.select(RECORDS.names()))
+    names: dict[int, str | None] = {NOBODY: None}
+
+    def named(keys: pl.Series) -> pl.Series:
+        texts = [names[key] if key in names else key_text(key) for key in keys.to_list()]
+        return pl.Series(texts, dtype=pl.String)
+
+    def pieces() -> Iterator[Callable[[], bytes]]:
+        span = -(-DAY // (1 + state.users.height // _USER_DAYS_AT_ONCE))
+        for day in sorted({*state.hashes[SIGHTINGS.name], *state.hashes[ASSOCIATIONS.name]}):
+            for layer, lines in ((SIGHTINGS, scan_lines), (ASSOCIATIONS, association_lines)):
+                for start in range(day * DAY, (day + 1) * DAY, span):
+                    rows = state.kept_rows(layer, start, min(start + span, (day + 1) * DAY))
+                    # After the rows, so that whoever has just sent their first is named.
+                    names.update(state.reporters().select("user", "name").iter_rows())
+                    yield from (partial(lines, own, named) for own in _whole_seconds(rows))
+
+    yield from mapped_ahead(call, pieces(), threads=2)
+
+
+def _whole_seconds(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """In slices that part no scan."""
+    times = rows["time"].to_numpy()
+    edges = np.unique([*np.searchsorted(times, times[::_ROWS_AT_ONCE]), len(times)]).tolist()
+    return (rows[start:stop] for start, stop in pairwise(edges))
 
 
 def provenance_of(trace: object) -> Provenance | None:

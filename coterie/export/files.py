@@ -1,11 +1,8 @@
-"""Tables and the graph as files, each with the settings and version that made it."""
+"""Tables as files, each with the settings and version that made it."""
 
 import io
-import re
-import tempfile
 from collections.abc import Iterable, Iterator
-from functools import partial
-from pathlib import Path
+from itertools import chain
 
 import msgspec
 import polars as pl
@@ -13,8 +10,7 @@ import polars as pl
 from coterie.errors import InputError
 from coterie.export.provenance import Provenance
 from coterie.formats.writing import write_csv
-from coterie.groups.records import Grouping
-from coterie.views.ties import Ties
+from coterie.lookahead import one_ahead
 
 
 def table_file(parts: Iterable[pl.DataFrame], suffix: str, made: Provenance) -> Iterator[bytes]:
@@ -43,32 +39,25 @@ def _json(parts: Iterable[pl.DataFrame], heading: str) -> Iterator[bytes]:
 
 
 def _parquet(parts: Iterable[pl.DataFrame], heading: str) -> Iterator[bytes]:
-    with tempfile.TemporaryDirectory() as folder:
-        for number, rows in enumerate(parts):
-            rows.write_parquet(Path(folder, f"part-{number:09}"), compression="lz4")
-        whole = Path(folder, "whole")
-        pl.scan_parquet(sorted(Path(folder).iterdir())).sink_parquet(
-            whole, metadata={"coterie": heading}
-        )
-        with whole.open("rb") as file:
-            yield from iter(partial(file.read, 1 << 20), b"")
+    from pyarrow import parquet
+
+    tables = one_ahead(rows.to_arrow() for rows in parts)
+    first, file = next(tables), io.BytesIO()
+    # With no Arrow schema, a categorical column is plain text to every reader.
+    options = {"store_schema": False, "compression": "zstd", "write_statistics": False}
+    with parquet.ParquetWriter(file, first.schema, **options) as writer:
+        writer.add_key_value_metadata({"coterie": heading})
+        for table in chain([first], tables):
+            if table.num_rows:
+                writer.write_table(table)
+                yield _taken(file)
+    yield _taken(file)
+
+
+def _taken(file: io.BytesIO) -> bytes:
+    written = file.getvalue()
+    file.truncate(file.seek(0))
+    return written
 
 
 _WRITERS = {"csv": _csv, "json": _json, "parquet": _parquet}
-
-
-def graphml(grouping: Grouping, ties: Ties, made: Provenance) -> bytes:
-    """The users as numbered nodes with a `label` and a `group`, and their ties as edges."""
-    import networkx
-
-    from coterie.export.graph import tie_graph
-
-    named = tie_graph(grouping, ties)
-    number = {name: at for at, name in enumerate(named)}
-    graph = networkx.relabel_nodes(named, number)
-    graph.graph["coterie"] = msgspec.json.encode(made).decode()
-    for name, at in number.items():
-        # XML cannot hold most control characters.
-        graph.nodes[at]["label"] = re.sub("[\0-\x1f\ufffe\uffff]", "\ufffd", name)
-    networkx.write_graphml(graph, file := io.BytesIO())
-    return file.getvalue()

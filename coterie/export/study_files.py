@@ -7,7 +7,8 @@ import polars as pl
 
 from coterie.errors import InputError
 from coterie.export import tables
-from coterie.export.files import graphml, table_file
+from coterie.export.files import table_file
+from coterie.export.graphml import graphml
 from coterie.export.occupancy import OCCUPANCY_TABLES
 from coterie.export.provenance import Provenance
 from coterie.results.queries import NotReadyError, Results
@@ -23,7 +24,7 @@ def result_file(
     if file == "graph.graphml":
         grouping, ties = results.present_with_ties(method)
         made = Provenance.of(grouping)
-        return made, iter([graphml(grouping, ties, made)])
+        return made, graphml(grouping, ties, made)
     name, _, suffix = file.partition(".")
     made, parts = _table(results, name, method, noise)
     return made, table_file(parts, suffix, made)

@@ -88,6 +88,14 @@ class Grouping(Result, frozen=True, kw_only=True):
     def users(self) -> set[str]:
         return {*self.noise, *(name for group in self.groups for name in group.members)}
 
+    def group_ids(self) -> dict[str, str]:
+        """For each user who is in any group, the ids of their groups with a space between."""
+        ids: dict[str, list[str]] = {}
+        for group in self.groups:
+            for name in group.members:
+                ids.setdefault(name, []).append(group.id)
+        return {name: " ".join(own) for name, own in ids.items()}
+
     @property
     def wider_groups(self) -> list[list[Group]]:
         """Each set of groups that share a `wider` number."""

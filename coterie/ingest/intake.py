@@ -10,6 +10,7 @@ import polars as pl
 from coterie.events.checks import check
 from coterie.events.json_events import Item, rows_in_parts
 from coterie.events.times import TimeReader
+from coterie.ids import Secret
 from coterie.ingest.senders import Sender, vetted
 from coterie.registry.studies import Studies
 from coterie.registry.study import DEFAULT_STUDY, Study
@@ -34,14 +35,16 @@ def intake(
     studies: Studies,
     unnamed: str = DEFAULT_STUDY,
     senders: Sequence[Sender] | None = None,
+    *,
+    fresh: bool = True,
 ) -> Intake:
     """Events that name no study go to `unnamed`. So does the count of those for an unknown one.
 
     If there are `senders`, by the events' numbers, only their own events for that study are taken.
+    A caller that has just read the studies needs no `fresh` ones.
     """
-    known = {
-        study.name: study for study in studies.all() if senders is None or study.name == unnamed
-    }
+    every = studies.all(fresh=fresh)
+    known = {study.name: study for study in every if senders is None or study.name == unnamed}
     fallback = known.get(unnamed) or studies.get(unnamed)
     facts: dict[Study, list[Facts]] = defaultdict(list)
     refused: list[tuple[int, str]] = []
@@ -64,3 +67,12 @@ def intake(
             by_study.update((study.name, reason) for _, reason in events.refused_lines)
     whole = {study: Facts.joined(own) if own[1:] else own[0] for study, own in facts.items()}
     return Intake(whole, sorted(refused), costs, by_study)
+
+
+def intake_of_replay(rows: pl.DataFrame, study: Study, secret: Secret) -> Intake:
+    """The same for the owner's `replayed` rows."""
+    times = TimeReader(study.settings.timezone, unit="s", is_file=False)
+    events = check(rows, times, time.time(), study.kept_from, is_tidy=True)
+    by_study = Counter((study.name, reason) for _, reason in events.refused_lines)
+    facts = {study: Facts.of(events, secret, study.erasures)}
+    return Intake(facts, events.refused_lines, Counter(), by_study)

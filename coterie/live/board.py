@@ -37,11 +37,11 @@ class _Head(msgspec.Struct, frozen=True):
 
 
 class _Table(Generic[T]):
-    """Rows by name, spread over blocks so that a change rewrites little."""
+    """Rows in JSON by name, spread over blocks so that a change rewrites little."""
 
     def __init__(self, name: str, kind: type[T], buckets: int) -> None:
         self.blocks = [f"{name}/{bucket}" for bucket in range(buckets)]
-        self.decode = msgspec.msgpack.Decoder(kind).decode
+        self.decode = msgspec.json.Decoder(kind).decode
 
     def block_of(self, name: str) -> str:
         return self.blocks[crc32(name.encode()) % len(self.blocks)]
@@ -92,8 +92,8 @@ class Board:
         found = map(_GATHERINGS.decode, _GATHERINGS.rows(self._transaction).values())
         return sorted(found, key=lambda one: (-len(one.members), one.members))
 
-    def predictions(self, page: slice, user: str | None) -> tuple[list[Prediction], int]:
-        """Some of them, and how many there are. Only those asked for are decoded."""
+    def predictions(self, page: slice, user: str | None) -> tuple[dict[str, bytes], int]:
+        """Some of them in JSON, by user, and how many there are."""
         if user is None:
             block = self._transaction.read_one(_PREDICTED)
             names = deserialize(block, list[str]) if block else []
@@ -101,7 +101,7 @@ class Board:
         else:
             rows = _PREDICTIONS.rows(self._transaction, [user])
             names = [user] if user in rows else []
-        return [_PREDICTIONS.decode(rows[name]) for name in names[page]], len(names)
+        return {name: rows[name] for name in names[page]}, len(names)
 
     def occupancy(self) -> dict[str, int]:
         """People by area, with nothing withheld."""
@@ -205,7 +205,7 @@ class BoardWriter:
                 if bucket.pop(name, None):
                     gone.append(name)
                     touched.add(block)
-            elif (encoded := msgspec.msgpack.encode(row)) != bucket.get(name):
+            elif (encoded := msgspec.json.encode(row)) != bucket.get(name):
                 bucket[name] = encoded
                 changed.append(row)
                 touched.add(block)

@@ -14,6 +14,7 @@ from coterie.live.board import Board, live_space
 from coterie.live.records import Heading, Lane, Placement, Update
 from coterie.localtime import day_number
 from coterie.prediction.records import Predictions
+from coterie.results.predictions import SomePredictions
 from coterie.results.queries import Results
 from coterie.settings import Method
 from coterie.state.stored import StoredState
@@ -60,25 +61,22 @@ class Present:
 
     def predictions(
         self, page: slice = slice(None), user: str | None = None
-    ) -> tuple[Predictions | None, int, Lane]:
-        """Some of them, and how many there are."""
-        outline, _ = self.settled.predictions(slice(0)) or (None, 0)
+    ) -> tuple[SomePredictions | None, Lane]:
+        none_listed = self.settled.predictions(slice(0))
+        outline = none_listed.outline if none_listed else None
 
-        def read(board: Board) -> tuple[Predictions, int, Lane] | None:
+        def read(board: Board) -> SomePredictions | None:
             own, slot = board.heading, outline.slot_start if outline else None
             if own is None or (slot and own.slot_start < slot):
                 return None
             moved_on = own.by_wall_clock and slot is not None and own.slot_start > slot
             if not (moved_on or self._is_later(own, outline)):
                 return None
-            some, total = board.predictions(page, user)
-            made = Predictions(**asdict(own.made_from), slot_start=own.slot_start, predictions=some)
-            return made, total, "live"
+            made = Predictions(**asdict(own.made_from), slot_start=own.slot_start, predictions=[])
+            return SomePredictions(made, *board.predictions(page, user))
 
-        if live := self._read(read):
-            return live
-        made, total = self.settled.predictions(page, user) or (None, 0)
-        return made, total, "settled"
+        live = self._read(read)
+        return (live, "live") if live else (self.settled.predictions(page, user), "settled")
 
     def grouping(self, method: Method, day: date | None) -> tuple[Grouping | None, Lane]:
         """The live lane moves users among the present groups of `auto`, and among no others."""

@@ -5,6 +5,8 @@ from contextlib import suppress
 from functools import cache, wraps
 from typing import Any, TypeVar, cast
 
+from coterie.collector import collector_paused
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -17,7 +19,8 @@ def compiled(function: F) -> F:
 
     @cache
     def machine_code() -> Any:
-        from numba import njit
+        with collector_paused():
+            from numba import njit
 
         made = njit(nogil=True, error_model="numpy", fastmath={"reassoc"})(function)
         # With no folder that may be written to, each process compiles for itself.

@@ -8,16 +8,14 @@ from collections import OrderedDict, deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from pathlib import Path
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 from coterie.pipeline.analyst import Analyst
 from coterie.pipeline.exchange import Exchange
 from coterie.pipeline.executors import Pool
 from coterie.registry.study import Study
-from coterie.state.layers import SIGHTINGS
 from coterie.state.memory import MemoryState
 from coterie.state.view import StateView
 
@@ -94,19 +92,15 @@ class Runner:
         return Exchange.through(self._files.enter_context(tempfile.TemporaryFile()))
 
     @cached_property
-    def _shared(self) -> bytes | Path:
-        """A stored state is only its heads. One in memory is written out once, for all tasks."""
+    def _shared(self) -> bytes:
+        """A stored state is only its heads. A whole trace's is written out once, for all tasks."""
         state = self._state
         # Worked out first, so that they travel with it.
-        known = {"clock": state.clock, "digest": state.digest}
-        if not isinstance(state, MemoryState):
-            return pickle.dumps(state)
-        light = replace(state, tables={**state.tables, SIGHTINGS: SIGHTINGS.empty()})
-        vars(light).update(known)
-        file = self._files.enter_context(tempfile.NamedTemporaryFile(prefix="coterie-"))  # noqa: SIM115
-        pickle.dump(light, file)
-        file.flush()
-        return Path(file.name)
+        _ = state.clock, state.digest
+        if isinstance(state, MemoryState):
+            file = self._files.enter_context(tempfile.NamedTemporaryFile(prefix="coterie-"))  # noqa: SIM115
+            state = state.shared_through(file)
+        return pickle.dumps(state)
 
 
 def _run(analyst: Analyst, state: StateView, job: Callable[..., T], args: Any) -> _Outcome[T]:
@@ -115,7 +109,7 @@ def _run(analyst: Analyst, state: StateView, job: Callable[..., T], args: Any) -
 
 
 def _run_apart(
-    study: Study, shared: bytes | Path, exchange: Exchange | None, job: Callable[..., T], args: Any
+    study: Study, shared: bytes, exchange: Exchange | None, job: Callable[..., T], args: Any
 ) -> _Outcome[T]:
     with _one_at_a_time:
         analyst = _analysts.pop(study.name, None)
@@ -129,6 +123,6 @@ def _run_apart(
 
 
 @lru_cache(maxsize=1)
-def _loaded(shared: bytes | Path) -> StateView:
-    state: StateView = pickle.loads(shared.read_bytes() if isinstance(shared, Path) else shared)
+def _loaded(shared: bytes) -> StateView:
+    state: StateView = pickle.loads(shared)
     return state

@@ -1,7 +1,7 @@
 """A day's predictions with their outcomes, as small arrays. A large study has millions a day."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -40,6 +40,12 @@ class ScoredDay:
     def cases(self) -> Bools:
         """By user and question, whether there is a row in `table`."""
         return np.asarray(np.logical_or.reduce([level.table[0] > 0 for level in self.levels]))
+
+    def of_questions(self, asked: Ints) -> "ScoredDay":
+        levels = [replace(level, table=level.table[:, :, asked]) for level in self.levels]
+        return replace(
+            self, slot_starts=self.slot_starts[asked], leads=self.leads[asked], levels=levels
+        )
 
     def tallies(self) -> list[Tally]:
         return level_tallies([list(level.table) for level in self.levels], self.leads)

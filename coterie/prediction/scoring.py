@@ -145,27 +145,34 @@ def _measures(
 
 
 def by_model(scored: pl.DataFrame) -> pl.DataFrame:
-    """A SCORED table in long form: a row for each prediction of each model."""
-    unknown = pl.lit(None, pl.Float64)
-    return (
-        pl.concat(
-            scored.select(
-                "user",
-                "slot_start",
-                model=pl.lit(model),
-                first=f"{model}/first",
-                second=f"{model}/second",
-                actual="actual",
-                lead="lead",
-                cut_off="cut_off",
-                probability="probability" if model == "auto" else unknown,
-                area_first=f"area/{model}/first",
-                area_second=f"area/{model}/second",
-                area_actual="area/actual",
-                area_probability="area/probability" if model == "auto" else unknown,
-            )
-            for model in _models_in(scored)
-        )
-        .cast({pl.Categorical: pl.String})
-        .sort("slot_start", "user", "lead", maintain_order=True)
+    """A SCORED table in long form: a row for each prediction of each model. Texts are categorical.
+
+    The rows are in order of slot, user, lead and model.
+    """
+    models = _models_in(scored)
+    scored = scored.sort("slot_start", "user", "lead")
+    row = pl.Series(np.repeat(np.arange(scored.height, dtype=np.uint32), len(models)))
+    model = np.tile(np.arange(len(models), dtype=np.uint32), scored.height)
+    cell = pl.Series(model * np.uint32(scored.height)) + row
+
+    def each(column: str) -> pl.Series:
+        return pl.concat([scored[column.format(own)] for own in models], rechunk=True)[cell]
+
+    def of_auto(column: str) -> pl.Series:
+        return scored[column].extend_constant(None, scored.height * (len(models) - 1))[cell]
+
+    return pl.DataFrame(
+        {
+            "user": scored["user"][row],
+            "slot_start": scored["slot_start"][row],
+            "model": pl.Series(models, dtype=_NAME)[pl.Series(model)],
+            "first": each("{}/first"),
+            "second": each("{}/second"),
+            **{name: scored[name][row] for name in ("actual", "lead", "cut_off")},
+            "probability": of_auto("probability"),
+            "area_first": each("area/{}/first"),
+            "area_second": each("area/{}/second"),
+            "area_actual": scored["area/actual"][row],
+            "area_probability": of_auto("area/probability"),
+        }
     )

@@ -39,6 +39,7 @@ class Tokens:
 
     def __init__(self, records: Records, find_study: Callable[[str], Study | None]) -> None:
         self._records, self._find_study = records, find_study
+        self._last_seen: Mapping[str, bytes] = {}
         self._decoded: tuple[object, dict[bytes, Grant]] = None, {}
 
     def create(self, study: Study, user: str) -> dict[str, str]:
@@ -63,11 +64,12 @@ class Tokens:
 
     def look_up(self, tokens: Sequence[str], *, fresh: bool = True) -> list[Grant | None]:
         """None for an unknown token. Unless `fresh`, the answer may be a moment old."""
-        records = self._records.read(fresh=fresh)
-        found = (
-            records.get(_REVOKED + own) or records.get(_KEY + own) for own in map(_hash, tokens)
-        )
-        return [deserialize(record, Grant) if record else None for record in found]
+        records = self._last_seen = self._records.read(fresh=fresh)
+        return [_grant_in(records, token) for token in tokens]
+
+    def last_seen(self, token: str) -> Grant | None:
+        """As of the last `look_up` of any token, however long ago. It never blocks."""
+        return _grant_in(self._last_seen, token)
 
     def of(self, study: Study) -> dict[str, str]:
         """The user of each device's token, by id."""
@@ -176,6 +178,12 @@ def id_of(token: str) -> str:
 
 def _is_barred(user: str, study: Study) -> bool:
     return any((one.key, one.stop) == (key_of(user), ALWAYS[1]) for one in study.erasures)
+
+
+def _grant_in(records: Mapping[str, bytes], token: str) -> Grant | None:
+    own = _hash(token)
+    record = records.get(_REVOKED + own) or records.get(_KEY + own)
+    return deserialize(record, Grant) if record else None
 
 
 def _hash(token: str) -> str:

@@ -14,7 +14,7 @@ from coterie.prediction.records import Predictions
 from coterie.prediction.scoring import Tally
 from coterie.registry.study import Study
 from coterie.results.index import UNLINKED, Entry, Index
-from coterie.results.predictions import PackedPredictions
+from coterie.results.predictions import PackedPredictions, SomePredictions
 from coterie.results.redaction import Redaction
 from coterie.results.scored import PackedScores, unpacked
 from coterie.serialization import deserialize, serialize
@@ -96,8 +96,7 @@ class Archive:
     def outline(self, method: Method) -> Outline | None:
         return self._read(_name(method, None), Outline)
 
-    def predictions(self, page: slice, user: str | None) -> tuple[Predictions, int] | None:
-        """Some of them, and how many there are. Only those asked for are decoded."""
+    def predictions(self, page: slice, user: str | None) -> SomePredictions | None:
         stored = self._read("predictions", PackedPredictions)
         return stored.page(page, user) if stored else None
 

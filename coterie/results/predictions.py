@@ -1,8 +1,13 @@
-"""The present's predictions as they are stored: in blocks, so that a page unpacks only its own."""
+"""The present's predictions as they are stored: in blocks, so that a page unpacks only its own.
 
+Each is kept as JSON, which the API can pass on without reading it.
+"""
+
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
 
+import msgspec
 from msgspec import field
 from msgspec.structs import asdict, replace
 
@@ -12,6 +17,21 @@ from coterie.window.records import Result
 
 _USERS_A_BLOCK = 200
 """It is part of the stored format."""
+
+
+@dataclass(frozen=True)
+class SomePredictions:
+    """A page of them."""
+
+    outline: Predictions
+    """It lists none."""
+    texts: dict[str, bytes]
+    """Each `Prediction` in JSON, by user."""
+    total: int
+
+    def decoded(self) -> Predictions:
+        own = [msgspec.json.decode(text, type=Prediction) for text in self.texts.values()]
+        return replace(self.outline, predictions=own)
 
 
 class PackedPredictions(Result, frozen=True, kw_only=True):
@@ -24,22 +44,26 @@ class PackedPredictions(Result, frozen=True, kw_only=True):
 
     @classmethod
     def of(cls, made: Predictions) -> Self:
-        own, fields = made.predictions, asdict(replace(made, predictions=[]))
-        firsts = range(0, len(own), _USERS_A_BLOCK)
-        blocks = [serialize(own[first : first + _USERS_A_BLOCK]) for first in firsts]
-        return cls(**fields, users=[one.user for one in own], blocks=blocks)
+        texts = list(map(msgspec.json.encode, made.predictions))
+        firsts = range(0, len(texts), _USERS_A_BLOCK)
+        return cls(
+            **asdict(replace(made, predictions=[])),
+            users=[one.user for one in made.predictions],
+            blocks=[serialize(texts[first : first + _USERS_A_BLOCK]) for first in firsts],
+        )
 
-    def page(self, page: slice, user: str | None) -> tuple[Predictions, int]:
-        """Some of everyone's or of one user's, and how many there are."""
-        users = self.users or [one.user for one in self.predictions]
-        rows = range(len(users))
+    def page(self, page: slice, user: str | None) -> SomePredictions:
+        """Of everyone's, or of one user's."""
+        fields = {name: getattr(self, name) for name in Predictions.__struct_fields__}
+        if self.predictions:
+            return self.of(Predictions(**fields)).page(page, user)
+        rows = range(len(self.users))
         if user is not None:
-            rows = rows[users.index(user) :][:1] if user in users else rows[:0]
-        shown, held, skipped = rows[page], self.predictions, 0
-        if self.blocks and shown:
+            rows = rows[self.users.index(user) :][:1] if user in self.users else rows[:0]
+        texts = {}
+        if shown := rows[page]:
             first, last = shown[0] // _USERS_A_BLOCK, shown[-1] // _USERS_A_BLOCK
             blocks, skipped = self.blocks[first : last + 1], first * _USERS_A_BLOCK
-            held = [one for block in blocks for one in deserialize(block, list[Prediction])]
-        fields = {name: getattr(self, name) for name in Predictions.__struct_fields__}
-        fields["predictions"] = [held[at - skipped] for at in shown]
-        return Predictions(**fields), len(rows)
+            held = [text for block in blocks for text in deserialize(block, list[bytes])]
+            texts = {self.users[at]: held[at - skipped] for at in shown}
+        return SomePredictions(Predictions(**fields), texts, len(rows))

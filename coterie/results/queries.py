@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
+from itertools import chain
 from typing import Generic, TypeVar
 
 import polars as pl
@@ -10,13 +11,14 @@ import polars as pl
 from coterie.errors import UnavailableError
 from coterie.groups.records import Change, Gatherings, Grouping
 from coterie.localtime import day_date, day_number
-from coterie.prediction.records import Predictions, Score
+from coterie.prediction.records import Score
 from coterie.prediction.scoring import scores
 from coterie.registry.study import Study
 from coterie.results.archive import Archive, Outline
 from coterie.results.index import Entry
 from coterie.results.occupancy import Occupancy
-from coterie.results.scored import scored_page
+from coterie.results.predictions import SomePredictions
+from coterie.results.scored import in_pieces, scored_page
 from coterie.settings import Method
 from coterie.store import Store, transact
 from coterie.views.areas import AreaList
@@ -136,34 +138,35 @@ class Results:
         return self._read(read)
 
     def every_scored(self) -> tuple[str, Iterator[pl.DataFrame]]:
-        """The digest of a state, and its scored predictions a day at a time.
+        """The digest of a state, and its scored predictions a few slots at a time.
 
         Raises NotReadyError, also on the way if a day is revised before it is reached.
         """
 
-        def snapshot(archive: Archive) -> tuple[str, dict[int, str], dict[int, pl.DataFrame]]:
+        def snapshot(archive: Archive) -> tuple[str, dict[int, str], dict[int, list[bytes]]]:
             if not (digest := self._complete(archive)):
                 raise NotReadyError
             days = archive.index.scored
             # The open day changes with each pass.
-            return digest, days, {day: archive.scored(day) for day in days if not days[day]}
+            return digest, days, {day: archive.scored_tables(day) for day in days if not days[day]}
 
         digest, days, held = self._read(snapshot)
 
-        def table(day: int) -> pl.DataFrame:
-            inputs, rows = self._read(lambda own: (own.index.scored.get(day), own.scored(day)))
+        def tables(day: int) -> list[bytes]:
+            inputs, own = self._read(lambda it: (it.index.scored.get(day), it.scored_tables(day)))
             if inputs != days[day]:
                 raise NotReadyError
-            return rows
+            return own
 
-        return digest, (held[day] if day in held else table(day) for day in sorted(days))
+        stored = (held[day] if day in held else tables(day) for day in sorted(days))
+        return digest, chain.from_iterable(map(in_pieces, stored))
 
     def gatherings(self) -> Gatherings | None:
         return self._read(Archive.gatherings)
 
     def predictions(
         self, page: slice = slice(None), user: str | None = None
-    ) -> tuple[Predictions, int] | None:
+    ) -> SomePredictions | None:
         return self._read(lambda archive: archive.predictions(page, user))
 
     def scores(self) -> list[Score]:

@@ -2,6 +2,7 @@
 
 import io
 from bisect import bisect_left
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -15,6 +16,7 @@ from coterie.prediction.scored_day import Outcomes, ScoredDay
 from coterie.prediction.scoring import SCORED, Tally, outcome_columns, tallies
 
 _USERS_A_BLOCK, _PARQUET, _COLUMNS = 250, b"PAR1", len(outcome_columns("place"))
+_USER_SLOTS_AT_ONCE = 10_000
 _ORDER = ("slot_start", "user", "lead")
 
 
@@ -49,6 +51,9 @@ class _Part(msgspec.Struct, frozen=True):
         return cls(day.slot_starts.tolist(), day.leads.tolist(), day.slot, names, blocks)
 
     def rows(self, blocks: list[_Block], kept: Bools | bool = True) -> pl.DataFrame:
+        return self.day(blocks).table(kept)
+
+    def day(self, blocks: list[_Block]) -> ScoredDay:
         levels, users = [], [user for block in blocks for user in block.users]
         for at, names in enumerate(self.names):
             tables = []
@@ -61,7 +66,7 @@ class _Part(msgspec.Struct, frozen=True):
                 tables.append(np.frombuffer(raw, f"<u{width}").reshape(_COLUMNS, *shape))
             levels.append(Outcomes(names, np.concatenate(tables, axis=1)))
         starts, leads = np.array(self.slot_starts), np.array(self.leads)
-        return ScoredDay(users, starts, leads, self.slot, levels).table(kept)
+        return ScoredDay(users, starts, leads, self.slot, levels)
 
 
 @dataclass(frozen=True)
@@ -89,6 +94,19 @@ def unpacked(tables: list[bytes]) -> pl.DataFrame:
     """As SCORED rows."""
     parts = (pl.read_parquet(io.BytesIO(one)) if _is_parquet(one) else _part(one) for one in tables)
     return complete(*(one.rows(one.blocks) if isinstance(one, _Part) else one for one in parts))
+
+
+def in_pieces(tables: list[bytes]) -> Iterator[pl.DataFrame]:
+    """The same a few slots at a time, in their order."""
+    if not tables or any(map(_is_parquet, tables)):
+        yield unpacked(tables)
+        return
+    days = [part.day(part.blocks) for part in map(_part, tables)]
+    starts, slot = np.unique(days[0].slot_starts, return_inverse=True)
+    slots_at_once = max(_USER_SLOTS_AT_ONCE // sum(len(day.users) for day in days), 1)
+    for first in range(0, len(starts), slots_at_once):
+        asked = np.flatnonzero((first <= slot) & (slot < first + slots_at_once))
+        yield complete(*(day.of_questions(asked).table() for day in days))
 
 
 def complete(*scored: pl.DataFrame) -> pl.DataFrame:

@@ -25,7 +25,7 @@ def day_hashes(rows: pl.DataFrame, length: int = DAY) -> DayHashes:
     for column in rows:
         if column.name in ("amount", "closes"):
             continue
-        numbers = keys_of(column) if column.dtype == pl.String else column
+        numbers = keys_of(column, are_places=True) if column.dtype == pl.String else column
         hashes += numbers.to_numpy().astype(np.uint64, copy=False)
         for multiplier in _MULTIPLIERS:
             hashes *= multiplier

@@ -31,7 +31,8 @@ def merge(layer: Layer, held: pl.DataFrame, arrived: pl.DataFrame) -> Merge:
     key = sort_key(both[name] for name in layer.key)
     order = order_of(key)
     wins = starts_of_runs(key[order])
-    if not wins.all():
+    # Where no RSSI is known, as in most contact traces, the first of equal sightings is the best.
+    if not wins.all() and not (layer is SIGHTINGS and both["rssi"].min() == both["rssi"].max()):
         tied = ~wins | np.append(~wins[1:], False)
         order[tied] = _best_first(layer, both, key, order[tied])
     sources = order[wins]

@@ -75,7 +75,7 @@ class StoredState(StateView):
 
     def kept_rows(self, layer: Layer, start: int, stop: int) -> pl.DataFrame:
         parts = self._of_each_shard(lambda shard: shard.rows(layer, start, stop - 1))
-        return pl.concat(parts).sort("time")
+        return pl.concat(parts).sort("time", maintain_order=True)
 
     def pieces(self, layer: Layer) -> Iterator[pl.DataFrame]:
         """All the layer's rows, a bounded number at a time, in no order."""

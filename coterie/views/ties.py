@@ -25,11 +25,11 @@ class Ties(msgspec.Struct, frozen=True):
         table = pl.DataFrame({"user": upper.row, "other": upper.col, "similarity": upper.data})
         return cls(measure, names, table.write_ipc(None).getvalue())
 
+    def numbered(self) -> pl.DataFrame:
+        """The columns `user`, `other` and `similarity`, with positions in `names` for users."""
+        return pl.read_ipc(io.BytesIO(self.pairs)).cast({"similarity": pl.Float64})
+
     def table(self) -> pl.DataFrame:
-        """The columns `user`, `other` and `similarity`."""
-        pairs, names = pl.read_ipc(io.BytesIO(self.pairs)), pl.Series(self.names, dtype=pl.String)
-        return pairs.with_columns(
-            user=names[pairs["user"]],
-            other=names[pairs["other"]],
-            similarity=pl.col("similarity").cast(pl.Float64),
-        )
+        """The same with their names."""
+        pairs, names = self.numbered(), pl.Series(self.names, dtype=pl.String)
+        return pairs.with_columns(user=names[pairs["user"]], other=names[pairs["other"]])

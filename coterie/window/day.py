@@ -60,7 +60,7 @@ class Day:
         """`visits` are as the state keeps them: by device, and with markers."""
         self.number, self.settings = number, settings
         names, place = coded(visits["place"])
-        hashed = visits.with_columns(place=keys_of(names).to_numpy()[place])
+        hashed = visits.with_columns(place=keys_of(names, are_places=True).to_numpy()[place])
         self.slot_hashes = day_hashes(hashed, settings.slot)
         self.hashes = day_hashes(counts).get(number, 0), sum(self.slot_hashes.values()) % 2**64
         columns = [counts["user"], counts["peer"], visits["user"]]

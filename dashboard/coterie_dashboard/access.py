@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from litestar.concurrency import sync_to_thread
 from litestar.handlers import BaseRouteHandler
 
+from coterie import limits
 from coterie.registry.tokens import Grant, Tokens, id_of, role_of
 from coterie_dashboard.gathering import Gatherer
 from coterie_dashboard.guard import expect_owner, offered
@@ -46,17 +47,27 @@ class Access:
 
     async def identify(self, token: str) -> Caller:
         """The holder of a token, which may have been revoked, or NOBODY."""
-        if not (one := await self._grant(token)):
-            return NOBODY
-        return Caller(one.role, one.study, one.user, id_of(token), one.label, token, one.revoked)
+        return _caller(token, await self._grant(token))
+
+    def _last_seen(self, request: Connection, token: str) -> Caller | None:
+        """The sender of a small post. To look up each token first would double a post's time."""
+        size = request.headers.get("content-length", "")
+        is_small = size.isdecimal() and int(size) <= limits.SMALL_POST_BYTES
+        if self._tokens and is_small and "content-encoding" not in request.headers:
+            grant = self._tokens.last_seen(token)
+            if grant and grant.role in SENDING_ROLES and not grant.revoked:
+                return _caller(token, grant, confirmed=False)
+        return None
 
     async def _admit(self, request: Connection, token: str, rule: Rule) -> None:
-        if (caller := await self.identify(token)) == NOBODY:
-            raise StatusError(401, "This token is unknown or revoked.", reason="unknown_token")
+        confirms = request.route_handler.opt.get("confirms_token")
+        caller = (confirms and self._last_seen(request, token)) or await self.identify(token)
+        if caller is NOBODY:
+            raise token_refusal(None)
         # Before any refusal, which is then filed under this study and sender.
         request.scope["user"] = caller
         if caller.revoked and not rule.takes_revoked:
-            raise StatusError(401, "This token has been revoked.", reason="revoked_token")
+            raise token_refusal(caller)
         if caller.role not in rule.roles:
             raise StatusError(403, _LIMITS[caller.role])
         if caller.role not in SENDING_ROLES and _named_studies(request) - {caller.study}:
@@ -73,6 +84,20 @@ class Access:
 
     def _look_up(self, tokens: Sequence[str], *, fresh: bool = True) -> list[Grant | None]:
         return self._tokens.look_up(tokens, fresh=fresh) if self._tokens else [None] * len(tokens)
+
+
+def token_refusal(known: Caller | Grant | None) -> StatusError:
+    """For a token that is revoked, or else not `known` at all."""
+    if known:
+        return StatusError(401, "This token has been revoked.", reason="revoked_token")
+    return StatusError(401, "This token is unknown or revoked.", reason="unknown_token")
+
+
+def _caller(token: str, grant: Grant | None, *, confirmed: bool = True) -> Caller:
+    if not grant:
+        return NOBODY
+    own = grant.role, grant.study, grant.user, id_of(token), grant.label
+    return Caller(*own, token, grant.revoked, confirmed)
 
 
 def rule_of(handler: BaseRouteHandler) -> Rule:

@@ -13,6 +13,7 @@ from coterie.errors import InputError
 from coterie.events.json_bodies import split_documents
 from coterie.events.json_events import event_schema
 from coterie.events.ledger import Ledger
+from coterie.ingest import replayed
 from coterie_dashboard.bodies import BoundedRequest
 from coterie_dashboard.openapi import EVENTS, taking
 from coterie_dashboard.parameters import StudyName
@@ -36,6 +37,7 @@ def event_routes(poster: Poster, usual_study: str) -> list[HTTPRouteHandler]:
         "/api/events",
         status_code=200,
         allow=DEVICES | GATEWAYS,
+        confirms_token=True,
         responses=BODY_REFUSALS | declared(429) | declared(400, body=Receipt | Refusal),
         operation_class=taking(EVENTS),
     )
@@ -45,7 +47,10 @@ def event_routes(poster: Poster, usual_study: str) -> list[HTTPRouteHandler]:
         """Store an event, an array or JSON Lines, gzipped or not. `errors` lists refusals."""
         counts = _unsent(unsent) if caller_of(request).role == "owner" else None
         name = usual_study if study is None else study
-        answer = receipt(*await poster.take(request, _split, name, counts))
+        if counts is not None and request.headers.get("content-type") == replayed.MEDIA_TYPE:
+            answer = receipt(*await poster.take_replayed(request, name, counts))
+        else:
+            answer = receipt(*await poster.take(request, _split, name, counts))
         return Response(answer, status_code=400 if answer.errors and not answer.accepted else 200)
 
     return [post_events, get_event_schema]

@@ -9,7 +9,9 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import accumulate
+from typing import TypeVar
 
 from litestar.concurrency import sync_to_thread
 
@@ -18,19 +20,24 @@ from coterie.errors import InputError
 from coterie.events.json_bodies import Document
 from coterie.events.json_events import Scan
 from coterie.events.ledger import PASSER_BY, Ledger
+from coterie.ingest import replayed
 from coterie.ingest.allowance import DEVICE, GATEWAY, Allowance
 from coterie.ingest.bystanders import Received, of_participants
-from coterie.ingest.intake import Intake, intake
+from coterie.ingest.intake import Intake, intake, intake_of_replay
 from coterie.ingest.senders import Sender
 from coterie.metrics import ApiMetrics
+from coterie.registry.study import Study
 from coterie.state.facts import Facts
 from coterie.upkeep.refusal_log import OWNER
+from coterie_dashboard.access import token_refusal
 from coterie_dashboard.admission import Device, Room, Ticket
 from coterie_dashboard.backend import Backend
 from coterie_dashboard.bodies import BoundedRequest, TooLargeError, unzipped
 from coterie_dashboard.gathering import Gatherer
+from coterie_dashboard.refusals import StatusError
 from coterie_dashboard.rules import Caller, caller_of
 
+T = TypeVar("T")
 Documents = Sequence[tuple[int, Received]]
 Refusals = list[tuple[int, str]]
 """The index and the reason of each refused event."""
@@ -55,7 +62,7 @@ class Poster:
         self._backend, self._metrics = backend, metrics
         self._room = Room()
         self._devices: dict[str, Device] = {}
-        self._together = Gatherer(self._store_in_turn)
+        self._together = Gatherer(partial(self._in_turn, self._store_confirmed))
 
     async def take(
         self,
@@ -79,14 +86,29 @@ class Poster:
             # A sender's own counts have a limit, which the sum of two posts' might pass.
             if not unsent and (body := _small(received, zipped)) is not None:
                 post = replace(post, documents=split(body))
-                if device and not post.documents:
+                if device and caller.confirmed and not post.documents:
                     return 0, []
-                return len(post.documents), await self._together.result(post, (study, not device))
+                outcome = await self._together.result(post, (study, not device))
+                if isinstance(outcome, StatusError):
+                    raise outcome
+                return len(post.documents), outcome
             if device:
                 async with device.one_large_post:
                     return await self._take_in_slices(post, device, received, zipped, split)
             async with ticket.share.owners_large:
                 return await sync_to_thread(self._take_whole, post, received, zipped, split)
+
+    async def take_replayed(
+        self, request: BoundedRequest, study: str, unsent: dict[str, int]
+    ) -> tuple[int, Refusals]:
+        """The same for the owner's `replay`, whose records come in columns."""
+        with Ticket(self._room, study, None) as ticket:
+            post, body = (
+                _Post(ticket, caller_of(request), [], unsent),
+                await request.received(ticket.hold),
+            )
+            async with ticket.share.owners_large:
+                return await sync_to_thread(self._store_replayed, post, body)
 
     def _device(self, caller: Caller) -> Device | None:
         """None for the owner."""
@@ -129,19 +151,31 @@ class Poster:
         refused: Refusals = []
         for part in _slices(documents):
             async with share.next_slice:
-                refused += (await self._store_in_turn([replace(post, documents=part)]))[0]
+                refused += (await self._in_turn(self._store, [replace(post, documents=part)]))[0]
         return len(documents), refused
 
-    async def _store_in_turn(self, posts: Sequence[_Post]) -> list[Refusals]:
+    async def _in_turn(self, store: Callable[[Sequence[_Post]], T], posts: Sequence[_Post]) -> T:
         if not posts[0].ticket.device:
-            return await sync_to_thread(self._store, posts)
+            return await sync_to_thread(store, posts)
         async with posts[0].ticket.share.writing:
-            return await sync_to_thread(self._store, posts)
+            return await sync_to_thread(store, posts)
 
-    def _store(self, posts: Sequence[_Post]) -> list[Refusals]:
+    def _store_confirmed(self, posts: Sequence[_Post]) -> list[Refusals | StatusError]:
+        """One fresh look at the registry serves both the tokens and the study."""
+        doubted = [post.caller.token for post in posts if not post.caller.confirmed]
+        grants = zip(doubted, self._backend.studies.tokens.look_up(doubted), strict=True)
+        barred = {token: own for token, own in grants if not own or own.revoked}
+        good = [post for post in posts if post.caller.token not in barred]
+        stored = iter(self._store(good, fresh=False) if good else [])
+        return [
+            token_refusal(barred[token]) if token in barred else next(stored)
+            for token in (post.caller.token for post in posts)
+        ]
+
+    def _store(self, posts: Sequence[_Post], *, fresh: bool = True) -> list[Refusals]:
         """The posts are for one study, and all or none of them came with a token."""
         studies, name = self._backend.studies, posts[0].ticket.study
-        study = studies.get(name)
+        study = studies.find(name, fresh=fresh) or studies.get(name)
         documents = [document for post in posts for _, document in post.documents]
         senders = [
             device.sender
@@ -150,11 +184,25 @@ class Poster:
             for _ in post.documents
         ]
         items = of_participants(documents, study, studies.secret)
-        taken = intake(items, studies, name, senders or None)
-        facts = dict(taken.facts)
+        taken = intake(items, studies, name, senders or None, fresh=False)
         set_aside = [Ledger(rejected=post.unsent) for post in posts if post.unsent]
         if passers_by := len(documents) - len(items):
             set_aside.append(Ledger(ignored={PASSER_BY: passers_by}))
+        self._write(study, taken, len(items), set_aside)
+        refusals = _by_post(posts, taken.refused)
+        self._note(posts, refusals, taken, has_roster=bool(study.roster))
+        return refusals
+
+    def _store_replayed(self, post: _Post, body: bytes) -> tuple[int, Refusals]:
+        studies, rows = self._backend.studies, replayed.rows_of(body)
+        study = studies.get(post.ticket.study)
+        taken = intake_of_replay(rows, study, studies.secret)
+        self._write(study, taken, rows.height, [Ledger(rejected=post.unsent)])
+        self._note([post], [], taken, has_roster=bool(study.roster))
+        return rows.height, taken.refused
+
+    def _write(self, study: Study, taken: Intake, events: int, set_aside: list[Ledger]) -> None:
+        facts = dict(taken.facts)
         if set_aside:
             own = facts.get(study, Facts())
             facts[study] = replace(own, ledger=sum(set_aside, own.ledger))
@@ -162,11 +210,8 @@ class Poster:
         # Only now, so that sending again after a failure costs nothing.
         for sender, records in taken.costs.items():
             sender.allowance.spend(records)
-        self._metrics.events.labels("accepted").inc(len(items) - len(taken.refused))
+        self._metrics.events.labels("accepted").inc(events - len(taken.refused))
         self._metrics.events.labels("rejected").inc(len(taken.refused))
-        refusals = _by_post(posts, taken.refused)
-        self._note(posts, refusals, taken, has_roster=bool(study.roster))
-        return refusals
 
     def _note(
         self, posts: Sequence[_Post], refusals: list[Refusals], taken: Intake, *, has_roster: bool

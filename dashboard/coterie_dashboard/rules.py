@@ -65,6 +65,8 @@ class Caller:
     label: str = ""
     token: str = field(default="", repr=False)
     revoked: bool = False
+    confirmed: bool = True
+    """False if the token was only good when last seen. The `Poster` then looks it up."""
 
     @property
     def sees_individuals(self) -> bool:

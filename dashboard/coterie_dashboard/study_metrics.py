@@ -71,7 +71,7 @@ def _fill_study(backend: Backend, study: Study, gauges: StudyGauges) -> None:
         if outline := results.outline(method):
             gauges.groups.add_metric([name, method], len(outline.groups))
     if predictions := results.predictions(slice(0)):
-        gauges.predicted.add_metric([name], predictions[1])
+        gauges.predicted.add_metric([name], predictions.total)
     for score in results.scores():
         for measure in ("coverage", *_HITS, *(f"area_{one}" for one in _HITS)):
             if (value := getattr(score, measure)) is not None:

@@ -9,11 +9,9 @@ import polars as pl
 from litestar.params import FromPath, QueryParameter
 from msgspec.structs import asdict
 
-from coterie.collector import collector_paused
 from coterie.groups.records import Group
 from coterie.live.queries import Present
 from coterie.live.records import Lane
-from coterie.localtime import instant
 from coterie.prediction.records import AreaGuess, Forecast, Guess, Prediction, Score
 from coterie.prediction.scoring import MODELS, by_model
 from coterie.results.queries import Results
@@ -119,10 +117,11 @@ def get_user_profile(results: StudyResults, id: FromPath[str]) -> UserProfile:
 @get("/api/users/{id:str}/prediction", allow=READERS)
 def get_user_prediction(results: StudyResults, id: FromPath[str]) -> UserPrediction:
     """Where a user is now and will be next, with the study's scores."""
-    made, total, lane = Present(results).predictions(user=id)
-    if made and total:
-        common = asdict(made)
-        own = asdict(_with_last_heard(results, common.pop("predictions"))[0])
+    some, lane = Present(results).predictions(user=id)
+    if some and some.total:
+        common, [text] = asdict(some.outline), _with_last_heard(results, some.texts)
+        del common["predictions"]
+        own = asdict(msgspec.json.decode(text, type=HeardPrediction))
         return UserPrediction(**own, **common, scores=results.scores(), lane=lane)
     raise StatusError(404, "There is no prediction for this user: none of their places is known.")
 
@@ -132,13 +131,12 @@ def get_predictions(
     results: StudyResults, offset: Offset = 0, limit: Limit = EVERYTHING
 ) -> PredictionPage | NoPredictionsYet:
     """Everyone's predictions at present, with the study's scores."""
-    with collector_paused():
-        made, total, lane = Present(results).predictions(slice(offset, offset + limit))
+    some, lane = Present(results).predictions(slice(offset, offset + limit))
     name, scores = results.study.name, results.scores()
-    if made:
-        fields = asdict(made)
-        fields["predictions"] = _with_last_heard(results, made.predictions)
-        return PredictionPage(**fields, total=total, scores=scores, lane=lane)
+    if some:
+        fields = asdict(some.outline)
+        fields["predictions"] = _with_last_heard(results, some.texts)
+        return PredictionPage(**fields, total=some.total, scores=scores, lane=lane)
     return NoPredictionsYet(study=name, digest=None, total=0, predictions=[], scores=scores)
 
 
@@ -165,12 +163,16 @@ def get_scored(
     return ScoredPage(results.study.name, day, list(starmap(ScoredPrediction, shown)), each * total)
 
 
-def _with_last_heard(results: Results, predictions: list[Prediction]) -> list[HeardPrediction]:
-    """It is added here, so that an event which changes no place changes no stored prediction."""
-    users = StoredState.read(results.store, results.study).users.drop_nulls("time")
-    users = users.filter(pl.col("name").is_in([one.user for one in predictions]))
-    times = {name: instant(time) for name, time in users.select("name", "time").iter_rows()}
-    return [HeardPrediction(**asdict(one), last_heard=times.get(one.user)) for one in predictions]
+def _with_last_heard(results: Results, texts: dict[str, bytes]) -> list[msgspec.Raw]:
+    """Each as a HeardPrediction. So an event which changes no place changes no stored one."""
+    users = StoredState.read(results.store, results.study).users
+    named = pl.DataFrame({"name": list(texts)}, {"name": pl.String})
+    seconds = named.join(users, on="name", how="left", maintain_order="left")["time"]
+    times = pl.from_epoch(seconds).dt.to_string('"%FT%TZ"').fill_null("null").cast(pl.Binary)
+    return [
+        msgspec.Raw(b'%b,"last_heard":%b}' % (text[:-1], time))
+        for text, time in zip(texts.values(), times.to_list(), strict=True)
+    ]
 
 
 ROUTES = [

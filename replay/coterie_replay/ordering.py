@@ -11,7 +11,7 @@ from coterie.events.model import RECORDS
 
 _RUN_ROWS = 1_000_000
 _BLOCK_ROWS = 16_384
-_CHUNK_ROWS = 250_000
+CHUNK_ROWS = 250_000
 
 
 @dataclass(frozen=True, order=True)
@@ -37,7 +37,8 @@ class TimeOrder:
         if sum(part.height for part in self._waiting) >= self._run_rows:
             self._spill()
 
-    def chunks(self) -> Iterator[pl.DataFrame]:
+    def chunks(self, rows: int = CHUNK_ROWS) -> Iterator[pl.DataFrame]:
+        """Of about so many rows each."""
         self._spill()
         blocks = sorted(self._blocks)
         held, fresh_rows = [RECORDS.to_frame()], 0
@@ -45,11 +46,11 @@ class TimeOrder:
             self._scratch.seek(block.position)
             held.append(pl.read_ipc_stream(io.BytesIO(self._scratch.read(block.size))))
             fresh_rows += held[-1].height
-            if following is None or fresh_rows >= min(_CHUNK_ROWS, self._run_rows):
+            if following is None or fresh_rows >= min(rows, self._run_rows):
                 records = _in_order(held)
                 # No unread block has anything earlier than the next one's first time.
                 ready = (records["time"] <= following.first_time).sum() if following else None
-                yield from records[:ready].iter_slices(2 * _CHUNK_ROWS)
+                yield from records[:ready].iter_slices(2 * rows)
                 held, fresh_rows = [records[ready:]], 0
 
     def _spill(self) -> None:

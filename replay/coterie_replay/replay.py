@@ -14,8 +14,8 @@ from tqdm import tqdm
 
 from coterie.events.model import Events
 from coterie.localtime import ALWAYS
-from coterie_replay.lookahead import one_ahead
-from coterie_replay.ordering import TimeOrder
+from coterie.lookahead import one_ahead
+from coterie_replay.ordering import CHUNK_ROWS, TimeOrder
 from coterie_replay.pacing import paced
 
 Send = Callable[[], None]
@@ -57,6 +57,7 @@ class TimedTrace:
         speed: float | None,
         bookmark: Callable[[int | None], None],
         start: int,
+        rows_at_once: int = CHUNK_ROWS,
     ) -> None:
         """From `start` on, at `speed` times real time, or at full speed if None.
 
@@ -67,7 +68,7 @@ class TimedTrace:
         with _progress(desc="Publishing", total=self.order.size) as bar:
 
             def chunks() -> Iterator[pl.DataFrame]:
-                for records in one_ahead(self.order.chunks()):
+                for records in one_ahead(self.order.chunks(rows_at_once)):
                     bar.update(done := int(records["time"].search_sorted(start, "left")))
                     if done < records.height:
                         yield records[done:]

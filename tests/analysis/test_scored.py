@@ -81,4 +81,8 @@ def test_a_page_of_the_presents_predictions_is_the_same_in_blocks_as_in_one_list
     for stored in (made, PackedPredictions.of(made)):
         packed = deserialize(serialize(stored), PackedPredictions)
         for page in (slice(0), slice(None), slice(199, 201), slice(400, 999), slice(999, None)):
-            assert packed.page(page, user) == (replace(made, predictions=rows[page]), len(rows))
+            some = packed.page(page, user)
+            assert (some.decoded(), some.total) == (
+                replace(made, predictions=rows[page]),
+                len(rows),
+            )

@@ -12,7 +12,7 @@ import polars as pl
 from chaos.trace import AUTUMN, DAYS, SPRING, YEAR_2099, YEAR_AHEAD, ZERO
 from coterie.durations import DAY
 from coterie.errors import UnavailableError
-from coterie.events.json_events import to_json_lines
+from coterie.events.json_lines import to_json_lines
 from coterie_replay.pacing import paced
 from coterie_stack.process import environment
 from coterie_stack.services import COTERIE

@@ -1,4 +1,4 @@
-from coterie.events.json_events import to_json_lines
+from coterie.events.json_lines import to_json_lines
 from coterie.events.model import association_count, sighting_count
 from coterie.registry.study import Study
 from coterie.state.memory import MemoryState

@@ -3,7 +3,7 @@
 import httpx
 from kafka import KafkaProducer
 
-from coterie.events.json_events import to_json_lines
+from coterie.events.json_lines import to_json_lines
 from coterie.registry.study import Study
 from coterie.state.memory import MemoryState
 from deployments import Embedded, eventually, run

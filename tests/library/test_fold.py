@@ -97,7 +97,11 @@ def test_any_order_batching_and_repetition_gives_the_reference_counts(
     assert (stored.digest, stored.clock) == (whole.digest, whole.clock)
     assert sorted(stored.users.rows()) == sorted(whole.users.rows())
     for layer in LAYERS:
-        assert stored.kept_rows(layer, *pages.ALWAYS).sort(layer.key).equals(whole.tables[layer])
+        assert (
+            stored.kept_rows(layer, *pages.ALWAYS)
+            .sort(layer.key)
+            .equals(whole.kept_rows(layer, *pages.ALWAYS))
+        )
     store.close()
 
 

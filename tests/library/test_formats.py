@@ -11,7 +11,7 @@ import pytest
 import zstandard
 
 import coterie
-from coterie.events.json_events import to_json_lines
+from coterie.events.json_lines import to_json_lines
 from coterie.formats.options import ReadOptions
 from coterie.formats.parsing import text as text_module
 from coterie.formats.reading import Reading

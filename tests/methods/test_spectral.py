@@ -50,3 +50,14 @@ def test_a_sketch_joins_whole_cliques_whose_strongest_ties_are_all_inside(monkey
     weights = cliques(*[12] * 40) + 0.05 * cliques(120, 120, 240) + 0.0001 * cliques(480)
     sizes = sorted(map(len, groups_of(spectral_clustering(weights, k, 0))))
     assert sizes == ([12] * 40 if k == 40 else [120, 120, 240])
+
+
+def test_faint_groups_get_eigenvectors_also_where_a_sketch_is_tried(monkeypatch):
+    true, random = np.repeat(np.arange(20), 40), np.random.default_rng(0)
+    ties = np.triu(random.random((800, 800)) < np.where(true == true[:, None], 0.25, 0.03), 1)
+    similarity = sparse.csr_array((ties | ties.T).astype(float))
+    exact = spectral_clustering(similarity, 20, 0)
+    monkeypatch.setattr(spectral, "_POINTS_FOR_EIGENVECTORS", 0)
+    assert (spectral_clustering(similarity, 20, 0) == exact).all()
+    monkeypatch.setattr(spectral, "_MOST_POINTS", 0)
+    assert (spectral_clustering(similarity, 20, 0) != exact).any()

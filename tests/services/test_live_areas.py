@@ -26,12 +26,12 @@ def test_the_live_lane_places_people_as_the_settled_lane_does(store):
         lanes.post(records.filter(pl.col("time").is_between(first, first + 1199)))
         lanes.follow()
     lanes.wall += 1
-    (gatherings, lane), (live, _, _) = lanes.present.gatherings(), lanes.present.predictions()
+    (gatherings, lane), (live, _) = lanes.present.gatherings(), lanes.present.predictions()
     lanes.settle()
     assert lane == "live"
     assert gatherings.gatherings == lanes.results.gatherings().gatherings
-    settled, _, _ = lanes.present.predictions()
-    assert live.predictions == settled.predictions
+    settled, _ = lanes.present.predictions()
+    assert live.texts == settled.texts
 
     listed = lanes.results.areas()
     assert len(listed.notes) == 3

@@ -117,6 +117,11 @@ def lanes(store):
     return lanes
 
 
+def predictions_of(lanes, user=None):
+    some, lane = lanes.present.predictions(user=user)
+    return some.decoded(), some.total, lane
+
+
 def test_four_teammates_are_together_by_the_wall_clock_until_that_is_past(store):
     lanes, crowd = Lanes(store, keep_up=[]), [f"user-{number}" for number in range(40)]
     lanes.wall = now = MONDAY + 10 * HOUR
@@ -166,12 +171,12 @@ def test_fold_by_fold_it_finds_what_the_settled_lane_then_does(store):
     lanes.wall += 1
     (gatherings, lane), (predictions, total, _) = (
         lanes.present.gatherings(),
-        lanes.present.predictions(),
+        predictions_of(lanes),
     )
     assert (lane, gatherings.digest, predictions.digest) == ("live", lanes.digest, lanes.digest)
     lanes.settle()
     assert lanes.present.gatherings() == (lanes.results.gatherings(), "settled")
-    settled, count, lane = lanes.present.predictions()
+    settled, count, lane = predictions_of(lanes)
     assert (count, settled.slot_start, lane) == (total, predictions.slot_start, "settled")
     for ours, theirs in zip(predictions.predictions, settled.predictions, strict=True):
         assert (ours.user, ours.mates, ours.baselines) == (
@@ -191,7 +196,7 @@ def test_one_event_changes_only_the_predictions_that_it_concerns(lanes):
     lanes.post([association("a", MONDAY + 29 * HOUR + 60, "cafe")])
     lanes.follow()
     assert {"a"} <= {one.user for one in lanes.told[-1].predictions} <= set(TEAMS[0])
-    found, _, lane = lanes.present.predictions(user="a")
+    found, _, lane = predictions_of(lanes, user="a")
     assert (lane, found.digest) == ("live", lanes.digest)
     assert "cafe" in [guess.place for guess in found.predictions[0].next[0].places]
 
@@ -265,7 +270,7 @@ def test_a_lane_that_has_stopped_does_not_hide_a_later_settled_result(lanes):
     lanes.settle()
     answers = (
         lanes.present.gatherings(),
-        lanes.present.predictions(),
+        predictions_of(lanes),
         lanes.present.grouping("auto", None),
     )
     assert {(found.digest, lane) for found, *_, lane in answers} == {(lanes.digest, "settled")}
@@ -284,7 +289,7 @@ def test_a_participants_devices_count_as_one(store):
     lanes.post([association("tag-a", now, "lab")])
     lanes.follow()
     assert lanes.together() == [["a", "b"]]
-    assert lanes.present.predictions(user="a")[0].predictions[0].next[0].places[0].place == "lab"
+    assert predictions_of(lanes, user="a")[0].predictions[0].next[0].places[0].place == "lab"
 
 
 def stored_by_the_lane(lanes):
@@ -329,7 +334,7 @@ def test_the_updates_add_up_to_the_results_across_a_crash(lanes):
             }
             predictions |= {one.user: one for one in update.predictions}
         assert member_sets(gatherings.values()) == lanes.together() == sorted(teams)
-        assert [predictions[user] for user in sorted(predictions)] == lanes.present.predictions()[
+        assert [predictions[user] for user in sorted(predictions)] == predictions_of(lanes)[
             0
         ].predictions
 

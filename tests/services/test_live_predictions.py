@@ -17,8 +17,8 @@ def test_doubt_grows_by_the_wall_clock_while_every_phone_is_silent(store):
     for lanes.wall in (last + 60, last + 3.5 * DAY, MONDAY + 9 * DAY):
         for _ in range(2):
             lanes.follow()
-        made, _, lane = lanes.present.predictions(user="a")
-        [own] = made.predictions
+        some, lane = lanes.present.predictions(user="a")
+        [own] = (made := some.decoded()).predictions
         assert (lane, made.slot_start.timestamp()) == ("live", lanes.wall // 1800 * 1800)
         assert last <= own.last_placed.timestamp() <= last + 1800
         sureness.append(own.places[0].probability)
@@ -49,7 +49,7 @@ def test_by_place_and_by_area_it_says_what_the_settled_lane_then_does(store):
     lanes.follow()
     lanes.post(records.filter(pl.col("time").is_between(start, start + 4000)))
     lanes.follow()
-    live, _, lane = lanes.present.predictions()
+    live, lane = lanes.present.predictions()
     lanes.settle()
-    assert (lane, live.predictions) == ("live", lanes.results.predictions()[0].predictions)
-    assert any(one.areas[0].area != one.places[0].place for one in live.predictions)
+    assert (lane, live.texts) == ("live", lanes.results.predictions().texts)
+    assert any(one.areas[0].area != one.places[0].place for one in live.decoded().predictions)

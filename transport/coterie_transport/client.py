@@ -88,10 +88,15 @@ class Client:
     def status(self, study: str | None) -> dict[str, Any]:
         return self._ask("GET", "status", params={"study": study} if study else {})
 
-    def post_events(self, study: str, lines: bytes, rejected: Mapping[str, int]) -> None:
-        headers = {"Coterie-Rejected": msgspec.json.encode(rejected).decode()}
+    def post_events(
+        self, study: str, body: bytes, media_type: str, rejected: Mapping[str, int]
+    ) -> None:
+        headers = {
+            "Content-Type": media_type,
+            "Coterie-Rejected": msgspec.json.encode(rejected).decode(),
+        }
         post = partial(
-            self._ask, "POST", "events", params={"study": study}, content=lines, headers=headers
+            self._ask, "POST", "events", params={"study": study}, content=body, headers=headers
         )
         answer = _patiently(post)
         if answer["rejected"]:

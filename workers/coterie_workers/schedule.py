@@ -8,6 +8,7 @@ from coterie import limits
 
 # How long after its clock has leapt a study is still taken to be filled by a replay.
 _LEAP_SECONDS = 60
+_REST_IN_A_REPLAY = 4
 
 
 @dataclass
@@ -43,6 +44,9 @@ class Schedule:
             and clock > now - reach
             and self._changed_at > self._leapt_at + _LEAP_SECONDS
         )
+        # Passes that follow one another would take half the machine from the replay they trail.
+        if now < self._ran_at + _REST_IN_A_REPLAY * self._took and self.replaying():
+            return False
         ended = quiet and not live and now - self._changed_at >= self._took
         if (
             period != self._period

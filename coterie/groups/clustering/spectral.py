@@ -1,7 +1,8 @@
 """Spectral clustering on the symmetric normalised Laplacian (Nguyen et al. 2017, section 4.2.1).
 
 The eigenvectors of its k lowest eigenvalues give each user a point, which is scaled to unit length.
-k-means clusters the points. In a large study a random sketch stands in for the eigenvectors.
+k-means clusters the points. In a large study with clear groups, a random sketch stands in for the
+eigenvectors.
 
 >>> from scipy import sparse
 >>> two_triangles = sparse.csr_array(np.kron(np.eye(2), 1 - np.eye(3)))
@@ -15,13 +16,16 @@ from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import eigsh
 
 from coterie.groups.clustering.k_means import k_means, local_k_means
-from coterie.numerics.arrays import NOISE, Floats, Ints, Matrix, groups_of, scaled
+from coterie.numerics.arrays import NOISE, Floats, Ints, Matrix, groups_of, rows_of, scaled
 from coterie.numerics.compiled import compiled
 from coterie.numerics.ranking import strongest_ties
 
 _DENSE_USERS, _TOLERANCE = 1000, 1e-4
-_POINTS_FOR_EIGENVECTORS = 1_000_000
-_TIES, _SKETCH_VECTORS, _SMOOTHING_STEPS = 50, 64, 6
+_POINTS_FOR_EIGENVECTORS, _MOST_POINTS = 1_000_000, 20_000_000
+"""Users times k. Past the first a sketch is tried, and past the second nothing else is feasible."""
+# A sketch finds clusters that hold this much of the weight as well as eigenvectors do.
+_CLEAR_SHARE = 0.5
+_TIES, _SKETCH_VECTORS, _SMOOTHING_STEPS = 50, 64, 12
 
 
 def spectral_clustering(similarity: Matrix, k: int, seed: int) -> Ints:
@@ -36,19 +40,27 @@ def spectral_clustering(similarity: Matrix, k: int, seed: int) -> Ints:
         return labels
     users = np.concatenate(components)
     k = min(k, len(users))
-    if len(users) * k <= _POINTS_FOR_EIGENVECTORS:
-        spectra = [_spectrum(_among(similarity, part), k, seed) for part in components]
-        top = np.argsort(-np.concatenate([values for values, _ in spectra]), kind="stable")[:k]
-        points = _eigenvectors([vectors for _, vectors in spectra], top)
-        labels[users] = k_means(_unit(points), k, seed)
-    else:
-        users.sort()
-        is_thin = similarity.nnz <= 2 * _TIES * len(users)
-        thinned = _among(similarity if is_thin else strongest_ties(similarity, _TIES), users)
-        # Weak ties are most of the cost, and matter only if the strong ones leave too many parts.
-        similarity = thinned if len(_components(thinned)) <= k else _among(similarity, users)
-        labels[users] = local_k_means(_unit(_sketch(similarity, seed)), similarity, k)
+    if len(users) * k > _POINTS_FOR_EIGENVECTORS:
+        in_order = np.sort(users)
+        labels[in_order], share_inside = _sketched(similarity, in_order, k, seed)
+        if share_inside >= _CLEAR_SHARE or len(users) * k > _MOST_POINTS:
+            return labels
+    spectra = [_spectrum(_among(similarity, part), k, seed) for part in components]
+    top = np.argsort(-np.concatenate([values for values, _ in spectra]), kind="stable")[:k]
+    points = _eigenvectors([vectors for _, vectors in spectra], top)
+    labels[users] = k_means(_unit(points), k, seed)
     return labels
+
+
+def _sketched(similarity: Matrix, users: Ints, k: int, seed: int) -> tuple[Ints, float]:
+    """These users' labels, and the share of their ties' weight that lies within the clusters."""
+    is_thin = similarity.nnz <= 2 * _TIES * len(users)
+    thinned = _among(similarity if is_thin else strongest_ties(similarity, _TIES), users)
+    # Weak ties are most of the cost, and matter only if the strong ones leave too many parts.
+    ties = thinned if len(_components(thinned)) <= k else _among(similarity, users)
+    labels = local_k_means(_unit(_sketch(ties, seed)), ties, k)
+    inside = labels[rows_of(ties)] == labels[ties.indices]
+    return labels, float(ties.data @ inside / ties.data.sum())
 
 
 def _components(similarity: Matrix) -> list[Ints]:
