@@ -2,8 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 # A file's tests stay together, since they share servers, and the long files come first.
 PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
-BENCHMARKS ?= ingest reading methods scale live areas prediction interfaces inputs health page_speed \
-	hostile_sender durability folding
+BENCHMARKS ?= scale live page_speed methods interfaces ingest prediction areas inputs health reading \
+	folding durability hostile_sender
 # Tests and benchmarks start many processes, each of which would compile every module again.
 unexport PYTHONDONTWRITEBYTECODE
 export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/.tools/conda/bin:$(PATH)
@@ -42,8 +42,10 @@ accuracy: .venv/installed-bench
 bench: .venv/installed-bench servers .tools/kafka-streams
 	deploy/install-tools.sh chromium
 	cache=$$(mktemp -d) && trap 'rm -r "$$cache"' EXIT && for name in $(BENCHMARKS); do \
-		BENCH_CACHE=$$cache PYTHONPATH=deploy:tests $(BIN)/python benchmarks/$$name.py || exit; \
-	done
+		echo "## $$name, at $$(date +%R)"; \
+		BENCH_CACHE=$${BENCH_CACHE:-$$cache} PYTHONPATH=deploy:tests \
+			$(BIN)/python benchmarks/$$name.py || failed="$$failed $$name"; \
+	done; test -z "$$failed" || { echo "Failed:$$failed"; exit 1; }
 
 servers: .tools/kafka
 	deploy/install-tools.sh java redis-server

@@ -22,7 +22,7 @@ def timed(name, action):
 
 
 @click.command()
-@click.option("--users", default=1000, show_default=True)
+@click.option("--users", default=10_000, show_default=True)
 @click.option("--days", default=2, show_default=True)
 def main(users, days):
     with (

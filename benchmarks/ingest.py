@@ -1,7 +1,6 @@
 """Ingest on real Kafka and Redis, beside its peers.
 
-Without PARTS, runs all but `million`. An event is a sighting or an association, and every run's
-result is checked.
+Without PARTS, runs all. An event is a sighting or an association, and each result is checked.
 """
 
 import tempfile
@@ -24,7 +23,6 @@ PARTS = {
     "latency": (latency.HEADING, latency.rows),
     "memory": (memory.HEADING, memory.rows),
     "sizing": (sizing.HEADING, sizing.rows),
-    "million": (sizing.HEADING, sizing.million),
 }
 
 
@@ -41,7 +39,7 @@ def main(parts, repeats, data, kafka):
             stack.enter_context(kafka_server(folder, port)).wait_until_ready()
             kafka = f"kafka://127.0.0.1:{port}"
         printed = None
-        for part in parts or [name for name in PARTS if name != "million"]:
+        for part in parts or PARTS:
             heading, rows = PARTS[part]
             if heading != printed:
                 print(f"\n{heading}", flush=True)

@@ -1,8 +1,9 @@
-"""Every command, export and API call, and the page's first draw, on a small and a large study."""
+"""Commands, Python calls, exports and API calls, on a small and a large study."""
 
 import os
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -14,7 +15,6 @@ import click
 import httpx
 
 from costs import cost_of, cost_of_command
-from coterie_stack.browser import DRAWN, chromium
 from coterie_stack.process import free_port
 from coterie_stack.services import COTERIE, Service
 
@@ -24,12 +24,12 @@ OFFLINE = (
     "analyze campus",
     "analyze campus --report report.html",
     "evaluate groups campus --labels campus/truth.csv --method auto",
-    "evaluate friendship campus --k 8",
+    "occupancy campus",
     "evaluate prediction campus --hours 9-18 --score-from 2026-01-07",
 )
+PYTHON = ("coterie.read('campus', window=2).history()",)
 EXPORTS = (
     "events.jsonl",
-    "groups.csv",
     "memberships.csv",
     "similarities.parquet",
     "predictions.parquet",
@@ -37,36 +37,36 @@ EXPORTS = (
 )
 OPERATING = (
     "status",
-    "study list",
+    "health",
+    "report --out study.html",
     "study create other",
     "study set other --window 7",
     "study delete other --yes",
     "token create {user}",
-    "token list",
     "backup backup --data-dir store",
     "restore backup --data-dir restored",
     "forget {user} --yes",
 )
 CALLS = (
     "status",
-    "studies",
     "groups",
     "groups?day=2026-01-05",
     "groups/picture",
     "groups/{group}/profile",
     "history",
+    "areas",
+    "occupancy",
+    "health",
     "changes",
     "gatherings",
     "users",
     "users/{user}/profile",
     "users/{user}/prediction",
     "predictions",
+    "predictions?limit=100",
     "predictions/scores",
     "predictions/scored?day=2026-01-06",
-    "events/schema",
-    "openapi.json",
     "../metrics",
-    "../healthz",
 )
 
 
@@ -84,12 +84,6 @@ def repeated(action):
     return f"{statistics.median(times):,.0f} ms; first {times[0]:,.0f}"
 
 
-def first_draw(browser, url):
-    with browser.new_page() as page:
-        page.goto(url)
-        page.wait_for_selector(f"{DRAWN} canvas")
-
-
 def download(api, file):
     with api.stream("GET", f"export/{file}") as response:
         return sum(map(len, response.raise_for_status().iter_bytes()))
@@ -99,6 +93,9 @@ def timings(users, days):
     yield "`simulate`", command(f"simulate --users {users} --days {days} --seed 8 --out campus")
     for text in OFFLINE:
         yield f"`{text.replace(' campus ', ' ').removesuffix(' campus')}`", command(text)
+    for text in PYTHON:
+        _, cost = cost_of_command([sys.executable, "-W", "ignore", "-c", f"import coterie; {text}"])
+        yield f"`{text}`", f"{cost.wall:.2f} s, {cost.peak_mb:,.0f} MB"
     with Service(["up", "--data-dir", "store"], Path.cwd(), free_port(), {}) as service:
         os.environ["COTERIE_URL"] = service.wait_until_ready().url
         api, start = httpx.Client(base_url=f"{service.url}/api/", timeout=600), time.perf_counter()
@@ -114,9 +111,10 @@ def timings(users, days):
         for path in CALLS:
             call = partial(lambda at: api.get(at).raise_for_status(), path.format(**names))
             yield f"GET `{path.removeprefix('..')}`", repeated(call)
-        with chromium() as browser:
-            yield "The first view, in Chromium", repeated(partial(first_draw, browser, service.url))
         for file in EXPORTS:
+            # So that each export's memory is its own.
+            service.stop()
+            service.start().wait_until_ready()
             _, cost = cost_of(partial(download, api, file), service.child.pid)
             yield f"Export of `{file}`", f"{cost.wall:.2f} s, {cost.peak_mb:,.0f} MB"
         for text in OPERATING:

@@ -16,19 +16,20 @@ from simulated_study import apart
 @click.command(help=__doc__)
 @click.option("--users", default=10_000, show_default=True)
 @click.option("--weeks", default=4, show_default=True, help="Of history.")
-@click.option("--large", default=0, help="Also cost one event among so many users, such as 100000.")
-@click.option("--large-days", default=1, show_default=True, help="Of history, for --large.")
-@click.option("--seconds", default=60, show_default=True, help="Of load on the cluster.")
+@click.option(
+    "--large", default=100_000, help="Also cost one event among so many users, for a week."
+)
+@click.option("--seconds", default=45, show_default=True, help="Of load on the cluster.")
 @click.option("--only", type=click.Choice(["day", "delay"]))
-def main(users, weeks, large, large_days, seconds, only):
+def main(users, weeks, large, seconds, only):
     print(HEADING)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         if only != "delay":
             usual = apart(through_a_day.rows, folder, users, weeks)
             if large:
-                cost = apart(through_a_day.one_event_only, folder, large, large_days)
-                given = f"{large:,} users, {large_days} days"
+                cost = apart(through_a_day.one_event_only, folder, large)
+                given = f"{large:,} users, 7 days"
                 for kind, own in cost.items():
                     ratio = own / usual[kind]
                     figure = f"{1000 * own:.0f} ms, {ratio:.1f}x"

@@ -1,4 +1,4 @@
-"""The speed of the methods and of the workers' reruns, beside their peers."""
+"""The speed of the methods and of `analyze`, beside their peers."""
 
 from functools import partial
 from pathlib import Path
@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 
 from costs import HEADING
-from method_rows import bayes, clustering, rerun, rosters, whole_process
+from method_rows import clustering, numbering, rosters, whole_process
 from simulated_study import apart
 
-ROWS = ("spectral", "auto", "socialdbc", "bayes", "analyze", "rerun")
+ROWS = ("spectral", "auto", "socialdbc", "numbering", "analyze", "long-trace", "first-run")
 
 
 @click.command(help=f"{__doc__} The rows are {', '.join(ROWS)}; by default all.")
@@ -20,15 +20,15 @@ ROWS = ("spectral", "auto", "socialdbc", "bayes", "analyze", "rerun")
     default="../shared/data",
     type=click.Path(exists=True, path_type=Path),
 )
-@click.option("--users", default=10_000, help="Of the rerun.")
-def main(rows, data, users):
+def main(rows, data):
     actions = {
         "spectral": clustering.spectral,
         "auto": clustering.auto,
         "socialdbc": partial(rosters.socialdbc, data),
-        "bayes": partial(bayes.bayes, data),
+        "numbering": numbering.numbering,
         "analyze": partial(whole_process.analyze, data),
-        "rerun": partial(rerun.rerun, users),
+        "long-trace": whole_process.long_trace,
+        "first-run": partial(whole_process.first_run, data),
     }
     print(HEADING, flush=True)
     for row in rows or ROWS:

@@ -140,9 +140,9 @@ def share_of_a_core(pid, seconds):
 
 
 @click.command(help=__doc__)
-@click.option("--users", default=200)
+@click.option("--users", default=10_000)
 @click.option("--days", default=3)
-@click.option("--seconds", default=20, help="For which the tabs' cost is measured.")
+@click.option("--seconds", default=15, help="For which the tabs' cost is measured.")
 def main(users, days, seconds):
     hours, given = simulated_hours(users), f"{users:,} users, {days} days"
     with tempfile.TemporaryDirectory() as folder:

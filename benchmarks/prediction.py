@@ -1,11 +1,7 @@
 """What prediction costs in CPU time, on a simulated campus. Reading the window is left out."""
 
-import shutil
-import tempfile
 import time
 from contextlib import closing
-from itertools import islice
-from pathlib import Path
 
 import click
 
@@ -16,7 +12,7 @@ from coterie.results.scored import PackedScores
 from coterie.state.stored import StoredState
 from coterie_replay.campus import Campus
 from measures import true_groups
-from simulated_study import SimulatedStudy, simulated_hours, until_monday_morning
+from simulated_study import SimulatedStudy, ingested
 
 
 def figures(study, teams):
@@ -46,18 +42,13 @@ def figures(study, teams):
 
 
 @click.command(help=__doc__)
-@click.option("--users", default=1000, show_default=True)
-@click.option("--weeks", default=1, show_default=True)
-@click.option("--store", type=click.Path(exists=True), help="One that holds this campus already.")
-def main(users, weeks, store):
+@click.option("--users", default=10_000, show_default=True)
+@click.option("--weeks", default=4, show_default=True)
+def main(users, weeks):
     teams = [Group("", own) for own in true_groups(Campus(users, 35, 8, stable=True), "team")]
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch, "study.sqlite")
-        with closing(SimulatedStudy(Path(shutil.copy(store, path)) if store else path)) as study:
-            if not store:
-                study.ingest(islice(simulated_hours(users), until_monday_morning(weeks)))
-            for name, days, seconds in figures(study, teams):
-                print(f"| {name} | {users:,} users, {days} days | {seconds:.2f} s |", flush=True)
+    with closing(SimulatedStudy(ingested(users, weeks))) as study:
+        for name, days, seconds in figures(study, teams):
+            print(f"| {name} | {users:,} users, {days} days | {seconds:.2f} s |", flush=True)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ jobs' seconds are summed over the processes; the memory is the largest process's
 import shutil
 import tempfile
 from contextlib import closing
-from itertools import islice
 from pathlib import Path
 
 import click
@@ -15,15 +14,9 @@ import psutil
 
 from costs import cost_of, megabytes
 from coterie.state.digest import digest_of
-from simulated_study import SimulatedStudy, apart, simulated_hours, until_monday_morning, warm_up
+from simulated_study import SimulatedStudy, analysed_path, apart, cache, ingested, warm_up
 
 JOBS = ("auto", "etcs-spectral", "socialdbc", "views", "gatherings", "prediction", "scoring")
-
-
-def ingest(path, users, weeks):
-    warm_up(path.parent)
-    with closing(SimulatedStudy(path)) as study:
-        return study.ingest(islice(simulated_hours(users), until_monday_morning(weeks)))
 
 
 def catch_up(path, processes):
@@ -41,24 +34,32 @@ def print_cells(*cells):
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
-@click.command(help=__doc__)
-@click.option("--users", default=10_000, show_default=True)
+def rows(users, weeks, processes):
+    written, digests = apart(ingested, users, weeks), set()
+    for count in processes:
+        copy = Path(shutil.copy(written, written.with_suffix(".copy")))
+        jobs, whole, peak, digest = apart(catch_up, copy, count)
+        given = f"{users:,} users, {7 * weeks} days, {count} processes"
+        print_cells(given, *(f"{one:.3g}" for one in (*jobs, whole)), f"{peak:,.0f}")
+        digests.add(digest)
+        copy.rename(analysed_path(users, weeks))
+    if len(digests) > 1:
+        raise SystemExit("The results depend on the number of processes.")
+
+
+@click.command(help=f"{__doc__} By default, 10,000 users for 4 weeks and 100,000 for 1.")
+@click.option("--users", type=int)
 @click.option("--weeks", default=4, show_default=True)
 @click.option("--processes", multiple=True, default=(1, 2), show_default=True)
 def main(users, weeks, processes):
     print_cells("Seconds", *JOBS, "Whole", "Peak, MB")
     print(f"|{'---|' * (len(JOBS) + 3)}")
     with tempfile.TemporaryDirectory() as scratch:
-        written, digests = Path(scratch, "study.sqlite"), set()
-        records = apart(ingest, written, users, weeks)
-        for count in processes:
-            copy = Path(shutil.copy(written, Path(scratch, f"copy-{count}.sqlite")))
-            jobs, whole, peak, digest = apart(catch_up, copy, count)
-            given = f"{users:,} users, {7 * weeks} days, {records:,} records, {count} processes"
-            print_cells(given, *(f"{one:.3g}" for one in (*jobs, whole)), f"{peak:,.0f}")
-            digests.add(digest)
-    if len(digests) > 1:
-        raise SystemExit("The results depend on the number of processes.")
+        cache()
+        apart(warm_up, Path(scratch))
+    rows(users or 10_000, weeks, processes)
+    if not users:
+        rows(100_000, 1, processes[-1:])
 
 
 if __name__ == "__main__":

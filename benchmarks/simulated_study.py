@@ -37,16 +37,18 @@ _WORTH_KEEPING = range(1000, 50_000)
 
 def simulated_hours(users, first=0):
     """From this hour on. Those of a large campus are kept in `cache`, unless it is too large."""
-    hours = Simulator(Campus(users, 35, 8, stable=True)).hours()
-    if users not in _WORTH_KEEPING:
-        yield from islice(hours, first, None)
-        return
-    while (file := cache() / f"{users}-users-hour-{first}.parquet").exists():
-        yield pl.read_parquet(file)
+    while _hour_path(users, first).exists():
+        yield pl.read_parquet(_hour_path(users, first))
         first += 1
+    hours = Simulator(Campus(users, 35, 8, stable=True)).hours()
     for hour, records in enumerate(islice(hours, first, None), first):
-        records.write_parquet(cache() / f"{users}-users-hour-{hour}.parquet")
+        if users in _WORTH_KEEPING:
+            records.write_parquet(_hour_path(users, hour))
         yield records
+
+
+def _hour_path(users, hour):
+    return cache() / f"{users}-users-hour-{hour}.parquet"
 
 
 @lru_cache
@@ -59,10 +61,15 @@ def cache():
 
 
 def ingested(users, weeks):
-    """A store to copy, with the events until a Monday morning and no results."""
+    """A store to copy, with the events until a Monday morning and no results.
+
+    The hour that follows is kept too.
+    """
     if not (path := cache() / f"{users}-users-{weeks}-weeks.sqlite").exists():
         with closing(SimulatedStudy(draft := path.with_suffix(".draft"))) as study:
-            study.ingest(islice(simulated_hours(users), until_monday_morning(weeks)))
+            hours, count = simulated_hours(users), until_monday_morning(weeks)
+            study.ingest(islice(hours, count))
+        next(hours).write_parquet(_hour_path(users, count))
         draft.rename(path)
     return path
 

@@ -16,7 +16,7 @@ HEADING = (
     "| Input | Full load, events/s | Offered | Median, s | p99, s | Target: p99 under 1 s |\n"
     "|---|---|---|---|---|---|"
 )
-_USERS, _DAYS = 2000, 12
+_USERS, _DAYS = 2000, 8
 _GATHER_SECONDS = 0.05
 
 

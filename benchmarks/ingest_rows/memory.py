@@ -11,7 +11,7 @@ HEADING = (
     "| Input | Distinct sightings | Coterie, bytes each | Of which counts | Hashes, bytes each "
     "| Target: half, or under 8 |\n|---|---|---|---|---|---|"
 )
-_CAMPUSES = ((100, 0, 24 * 28), (2000, 0, 48), (10_000, 0, 24), (100_000, 9, 10))
+_CAMPUSES = ((100, 0, 24 * 28), (2000, 0, 48), (10_000, 0, 24))
 
 
 def rows(bench):

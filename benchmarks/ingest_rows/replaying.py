@@ -16,7 +16,7 @@ from coterie_stack.services import COTERIE
 from ingest_rows.rig import Rig, peer_command
 from ingest_rows.traces import Trace, simulated_hours
 
-_USERS, _DAYS, _SEED = 2000, 10, 7
+_USERS, _DAYS, _SEED = 2000, 5, 7
 _CAMPUS_USERS, _CAMPUS_DAYS = 10_000, 3
 
 

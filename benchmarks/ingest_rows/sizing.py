@@ -19,26 +19,27 @@ _CAMPUS_USERS, _CAMPUSES = 100_000, 10
 
 def rows(bench):
     above = None
-    for users in (100, 1000, 10_000, 100_000):
-        name = f"{users:,} simulated users, 3 h of a morning"
-        above = _row(bench, name, Trace.of([simulated(users, *_MORNING)]), above)
+    for users in (1000, 10_000, _CAMPUS_USERS):
+        name, records = f"{users:,} simulated users, 3 h of a morning", simulated(users, *_MORNING)
+        above = _row(bench, name, Trace.of([records]), above)
+    _million(bench, records, above)
     _tenfold(bench, "100 simulated users, 28 days", simulated(100, 0, 24 * 28))
     _tenfold(bench, "10,000 simulated users, 2 days", simulated(10_000, 0, 48))
     if (records := reality_mining(bench.data)) is not None:
         _tenfold(bench, "Reality Mining", records)
 
 
-def million(bench):
+def _million(bench, records, above):
     """One campus ten times over with other ids: the simulator would need too much memory."""
     ids = [
         pl.col("user", "peer", "place").str.replace(r"^([a-z])", f"c{number}-$1")
         for number in range(_CAMPUSES)
     ]
-    parts = simulated(_CAMPUS_USERS, *_MORNING).iter_slices(REPLAYED_AT_ONCE // _CAMPUSES)
+    parts = records.iter_slices(REPLAYED_AT_ONCE // _CAMPUSES)
     trace = Trace.of(
         pl.concat(part.with_columns(own) for own in ids).sort("time") for part in parts
     )
-    _row(replace(bench, repeats=1), "1,000,000 simulated users, 3 h of a morning", trace)
+    _row(replace(bench, repeats=1), "1,000,000 simulated users, 3 h of a morning", trace, above)
 
 
 def _tenfold(bench, name, records):

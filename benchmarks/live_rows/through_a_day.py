@@ -1,10 +1,12 @@
 """One Monday hour by hour, with no settled run after its first hour."""
 
+import shutil
 import statistics
 import threading
 import time
 from contextlib import closing, contextmanager
 from itertools import islice
+from pathlib import Path
 from unittest.mock import patch
 
 import igraph
@@ -25,7 +27,7 @@ from coterie.state.versions import StudyVersions
 from coterie_workers.live_study import LiveStudy
 from live_rows.printing import print_figure
 from method_peers.leiden import graph
-from simulated_study import SimulatedStudy, simulated_hours
+from simulated_study import SimulatedStudy, analysed, simulated_hours, until_monday_morning
 
 _EVENTS, _EVENTS_AT, _COMPARED_AT = 30, 10, (9, 11, 13, 15, 17, 23)
 
@@ -120,10 +122,9 @@ def rows(folder, users, weeks):
     return {kind: sum(own) for kind, own in events.items()}
 
 
-def one_event_only(folder, users, days):
-    hours = simulated_hours(users)
-    with closing(Following(folder / "large.sqlite")) as study:
-        study.ingest(islice(hours, 24 * days + _EVENTS_AT))
+def one_event_only(folder, users):
+    hours = simulated_hours(users, until_monday_morning(1))
+    with closing(Following(Path(shutil.copy(analysed(users, 1), folder)))) as study:
         study.start()
         return {kind: sum(own) for kind, own in one_at_a_time(study, next(hours))[0].items()}
 

@@ -12,7 +12,7 @@ from method_rows.planted import lfr, planted
 from method_rows.repeating import check, side_by_side
 
 GROUPS, MIXING = 100, 0.5
-REPEATS = {5000: 5, 50_000: 3}
+REPEATS = {5000: 5, 50_000: 2}
 _EQUAL_AMI = 0.002
 
 

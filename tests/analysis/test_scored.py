@@ -1,9 +1,16 @@
 """Predictions, as they are stored and paged."""
 
+import io
+
 import numpy as np
+import polars as pl
+import pyarrow.parquet
 import pytest
 from msgspec.structs import replace
 
+from coterie.export.files import table_file
+from coterie.export.provenance import Provenance
+from coterie.export.tables import prediction_tables
 from coterie.prediction.records import Prediction, Predictions
 from coterie.prediction.scored_day import Outcomes, ScoredDay
 from coterie.prediction.scoring import by_model, scores, tallies
@@ -86,3 +93,17 @@ def test_a_page_of_the_presents_predictions_is_the_same_in_blocks_as_in_one_list
                 replace(made, predictions=rows[page]),
                 len(rows),
             )
+
+
+def test_an_export_in_pieces_has_every_row_in_order_and_no_other_studys_names(parts, monkeypatch):
+    monkeypatch.setattr(scored, "_USER_SLOTS_AT_ONCE", 25)
+    (_, packed), elsewhere = parts, pl.Series(["of another study"], dtype=pl.Categorical)
+    tables = prediction_tables(scored.in_pieces(packed.tables))
+    file = b"".join(table_file(tables, "parquet", Provenance("", "s", "", Settings())))
+    rows, whole = pl.read_parquet(io.BytesIO(file)), unpacked(packed.tables).sort(ORDER)
+    assert rows.equals(rows.sort(ORDER, maintain_order=True))
+    for column, stored in (("user", "user"), ("area_second", "area/last-place/second")):
+        assert rows.filter(model="last-place")[column].to_list() == whole[stored].to_list()
+    assert rows["probability"].count() == rows.filter(model="auto")["actual"].count() > 0
+    users = pyarrow.parquet.read_table(io.BytesIO(file), read_dictionary=["user"])["user"]
+    assert elsewhere[0] not in {name for own in users.chunks for name in own.dictionary.to_pylist()}

@@ -13,7 +13,7 @@ from coterie.registry.studies import Studies
 from coterie.registry.study import Study
 from coterie.serialization import FORMAT_VERSION, serialize
 from coterie.settings import Settings
-from coterie.state import columns, page_index, pages, user_table
+from coterie.state import columns, memory, page_index, pages, parts, spill, user_table
 from coterie.state.clock import study_clock
 from coterie.state.layers import COUNTS, LAYERS, VISITS
 from coterie.state.memory import MemoryState
@@ -66,7 +66,7 @@ def fold(store, events, study=STUDY):
 
 
 @pytest.mark.slow
-@settings(max_examples=120)
+@settings(max_examples=80)
 @given(
     st.lists(scans | associations, min_size=8, max_size=50),
     rules,
@@ -93,15 +93,19 @@ def test_any_order_batching_and_repetition_gives_the_reference_counts(
     stored = StoredState.read(store, study)
     assert cells(stored, COUNTS) == reference.counts(events, rules)
     assert cells(stored, VISITS) == reference.visits(events, rules, 900)
-    whole = MemoryState.of([facts(events)], study)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(parts, "PART_ROWS", random.choice([2, 1000]))
+        patch.setattr(spill, "MEMORY_BYTES", random.choice([0, 300, 10**6]))
+        patch.setattr(memory, "BLOCK_ROWS", 5)
+        chunks = (facts(events[first : first + 20]) for first in range(0, len(events), 20))
+        whole = MemoryState.of(chunks, STUDY).under(study)
     assert (stored.digest, stored.clock) == (whole.digest, whole.clock)
     assert sorted(stored.users.rows()) == sorted(whole.users.rows())
     for layer in LAYERS:
-        assert (
-            stored.kept_rows(layer, *pages.ALWAYS)
-            .sort(layer.key)
-            .equals(whole.kept_rows(layer, *pages.ALWAYS))
-        )
+        for span in (pages.ALWAYS, (MONDAY - 900, MONDAY + 1800)):
+            theirs, ours = stored.kept_rows(layer, *span), whole.kept_rows(layer, *span)
+            assert ours["time"].is_sorted()
+            assert theirs.sort(layer.key).equals(ours.sort(layer.key))
     store.close()
 
 

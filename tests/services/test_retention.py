@@ -84,7 +84,7 @@ def test_nothing_goes_while_a_partition_or_a_replay_is_behind(store):
 @pytest.mark.slow
 def test_forgetting_and_a_change_of_method_keep_the_days_that_cannot_be_made_again(store):
     bench = Workbench(store, "s", retain=3, **SETTINGS).feed(RECORDS)
-    day = date(2026, 1, 6)
+    day = date(2026, 1, 5)
     before = {group.id: set(group.members) for group in bench.groups(day).groups}
     assert any("u03" in members for members in before.values())
     forget(store, bench.studies, "s", "u03")

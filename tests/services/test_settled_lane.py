@@ -128,6 +128,9 @@ def test_a_replay_gets_one_each_period_and_one_at_its_end():
     ]
     unfinished = Schedule(900, replaying=lambda: True)
     assert passes(unfinished, looks) == [0, 90, 180]
+    slow = Schedule(900, replaying=lambda: True)
+    slow.present_took(30)
+    assert passes(slow, looks) == [0, 120, 240]
     assert passes(Schedule(900), [(at, MONDAY + at, at < 5) for at in range(9)]) == [0, 5]
     ending_now = [(0, NOW - DAY, True), (1, NOW, True), (2, NOW + 1, True), (3, NOW + 1, False)]
     assert passes(Schedule(900), ending_now) == [0, 1, 3]

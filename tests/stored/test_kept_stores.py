@@ -71,6 +71,14 @@ def assert_same_state_and_groups(service, answers):
         )
 
 
+def assert_same_team(service, then):
+    for path, answer in then.get("team", {}).items():
+        assert holds(httpx.get(f"{service.url}/api/{path}").json(), answer), path
+    if "reader" in then:
+        headers = {"Authorization": f"Bearer {then['reader']}"}
+        httpx.get(f"{service.url}/api/groups", headers=headers).raise_for_status()
+
+
 def post_later(service, token):
     headers = {"Authorization": f"Bearer {token}"}
     httpx.post(f"{service.url}/api/events", json=LATER, headers=headers).raise_for_status()
@@ -88,6 +96,7 @@ def test_an_embedded_store(version, tmp_path):
     then = read(version, "embedded.json")
     with Embedded(tmp_path) as service:
         assert_same_state_and_groups(service, then["answers"])
+        assert_same_team(service, then)
         post_later(service, then["token"])
         assert_later_events_were_taken(service, then["answers"])
 
@@ -100,6 +109,7 @@ def test_a_cluster_with_batches_that_wait_in_kafka(version, deployment):
     then["answers"]["status"].pop("lag")
     for path, answer in then["answers"].items():
         assert holds(ask(deployment, path), answer), path
+    assert_same_team(deployment, then)
     deployment.start("stream", "workers")
     assert_later_events_were_taken(deployment, then["answers"])
     post_later(deployment, then["token"])

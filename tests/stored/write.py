@@ -42,7 +42,20 @@ def fill(service, study):
         for path in study.QUESTIONS
     }
     token = api.post(f"studies/{study.NAME}/tokens", json={"user": study.SENDER}).json()["token"]
-    return json.dumps({"answers": answers, "token": token})
+    team = share(api, study, answers) if FORMAT_VERSION > 2 else {}
+    return json.dumps({"answers": answers, "token": token, **team})
+
+
+def share(api, study, answers):
+    """What a study's team adds: a reader's token, a group's name, and so an audit log."""
+    reader = api.post(f"studies/{study.NAME}/tokens", json={"role": "reader"}).json()["token"]
+    group = answers["groups"]["groups"][0]["id"]
+    api.put(f"studies/{study.NAME}/groups/{group}/name", json={"name": "First"}).raise_for_status()
+    paths = f"groups/names?study={study.NAME}", f"studies/{study.NAME}/audit"
+    return {
+        "reader": reader,
+        "team": {path: api.get(path).raise_for_status().json() for path in paths},
+    }
 
 
 def write_embedded(out, folder, study):

@@ -24,8 +24,8 @@ _DENSE_USERS, _TOLERANCE = 1000, 1e-4
 _POINTS_FOR_EIGENVECTORS, _MOST_POINTS = 1_000_000, 20_000_000
 """Users times k. Past the first a sketch is tried, and past the second nothing else is feasible."""
 # A sketch finds clusters that hold this much of the weight as well as eigenvectors do.
-_CLEAR_SHARE = 0.5
-_TIES, _SKETCH_VECTORS, _SMOOTHING_STEPS = 50, 64, 12
+_CLEAR_SHARE = 0.55
+_TIES, _SKETCH_VECTORS, _SMOOTHING_STEPS = 50, 64, 6
 
 
 def spectral_clustering(similarity: Matrix, k: int, seed: int) -> Ints:
