@@ -9,7 +9,9 @@ import polars as pl
 from script_steps import etcs_spectral, konect_rows, leiden, print_groups
 
 path, *k = sys.argv[1:]
-ids = dict.fromkeys(("user", "peer"), pl.Categorical)
+# Polars forgets the categories once no column has them.
+names = pl.Series(dtype=pl.Categorical)
+ids = dict.fromkeys(("user", "peer"), names.dtype)
 if path.endswith(".csv"):
     rows = pl.scan_csv(path, schema_overrides=ids)
 else:
@@ -28,4 +30,4 @@ else:
     met = rows.select(hour, low=pl.min_horizontal(*ids), high=pl.max_horizontal(*ids)).unique()
     pairs = met.group_by("low", "high").len().collect(engine="streaming")
     labels = leiden(pairs["high"].max() + 1, *(own.to_numpy() for own in pairs))
-print_groups(pl.Series(range(len(labels)), dtype=pl.UInt32).cat.to(pl.Categorical), labels)
+print_groups(pl.Series(range(len(labels)), dtype=pl.UInt32).cat.to(names.dtype), labels)
