@@ -63,6 +63,8 @@ def load_cluster(version, deployment):
 
 
 def assert_same_state_and_groups(service, answers):
+    # An earlier release's results count as `analysed` until the workers start to make them again.
+    eventually(lambda: ask(service, "groups").get("version") == __version__)
     status, then = service.settled(NAME, SIZE), answers["status"]
     assert holds(status, {key: then[key] for key in ("digest", "records", "settings", "clock")})
     for path in ("groups", "groups?day=2026-03-02"):
