@@ -2,8 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 # A file's tests stay together, since they share servers, and the long files come first.
 PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
-BENCHMARKS ?= scale live page_speed methods interfaces ingest prediction areas inputs health reading \
-	folding durability hostile_sender
+BENCHMARKS ?= scale live page_speed methods interfaces ingest areas inputs
 # Tests and benchmarks start many processes, each of which would compile every module again.
 unexport PYTHONDONTWRITEBYTECODE
 export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/.tools/conda/bin:$(PATH)

@@ -12,7 +12,7 @@ import click
 import costs
 from coterie_stack.process import free_port
 from coterie_stack.servers import kafka_server
-from ingest_rows import consuming, latency, memory, posting, replaying, sizing
+from ingest_rows import consuming, posting, replaying, sizing
 from ingest_rows.rig import Bench
 
 PARTS = {
@@ -20,8 +20,6 @@ PARTS = {
     "replay": (costs.HEADING, replaying.rows),
     "replay-http": (costs.HEADING, replaying.over_http),
     "http": (costs.HEADING, posting.rows),
-    "latency": (latency.HEADING, latency.rows),
-    "memory": (memory.HEADING, memory.rows),
     "sizing": (sizing.HEADING, sizing.rows),
 }
 

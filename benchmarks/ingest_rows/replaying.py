@@ -46,17 +46,20 @@ def over_http(bench):
     write_trace(Campus(_CAMPUS_USERS, _CAMPUS_DAYS, _SEED), folder := bench.folder / "campus")
     trace = Trace.of(events.records for events in Reading([folder]))
     with Rig(bench) as rig:
-        agent, costs = rig.service("stream"), {rig.service("serve").url: [], bench.kafka_url: []}
+        agent, costs = (
+            rig.service("stream"),
+            dict.fromkeys([rig.service("serve").url, bench.kafka_url]),
+        )
 
         def replay(url, study):
             _cost(rig, [*COTERIE, "replay", folder, "--to", url, "--study", study.name])
             rig.wait_for_counts(study, trace.sizes)
 
-        for url in [*costs] * min(bench.repeats, 2):
+        for url in costs:
             study = rig.new_study()
-            costs[url].append(cost_of(partial(replay, url, study), agent.child.pid)[1])
+            costs[url] = cost_of(partial(replay, url, study), agent.child.pid)[1]
             assert rig.state(study).digest == trace.digest
-    ours, theirs = map(median, costs.values())
+    ours, theirs = costs.values()
     given = f"{_CAMPUS_USERS:,} simulated users, {_CAMPUS_DAYS} days"
     print_row("Replay over HTTP, until counted", given, ours, "Replay to Kafka", theirs, 0.5)
 

@@ -1,4 +1,4 @@
-"""How one agent's time, and the bytes that are kept, grow with events and with users."""
+"""How one agent's time, and the bytes that are kept, grow with users."""
 
 from dataclasses import replace
 
@@ -23,10 +23,10 @@ def rows(bench):
         name, records = f"{users:,} simulated users, 3 h of a morning", simulated(users, *_MORNING)
         above = _row(bench, name, Trace.of([records]), above)
     _million(bench, records, above)
-    _tenfold(bench, "100 simulated users, 28 days", simulated(100, 0, 24 * 28))
-    _tenfold(bench, "10,000 simulated users, 2 days", simulated(10_000, 0, 48))
+    _row(bench, "100 simulated users, 28 days", Trace.of([simulated(100, 0, 24 * 28)]))
+    _row(bench, "10,000 simulated users, 2 days", Trace.of([simulated(10_000, 0, 48)]))
     if (records := reality_mining(bench.data)) is not None:
-        _tenfold(bench, "Reality Mining", records)
+        _row(bench, "Reality Mining", Trace.of([records]))
 
 
 def _million(bench, records, above):
@@ -40,11 +40,6 @@ def _million(bench, records, above):
         pl.concat(part.with_columns(own) for own in ids).sort("time") for part in parts
     )
     _row(replace(bench, repeats=1), "1,000,000 simulated users, 3 h of a morning", trace, above)
-
-
-def _tenfold(bench, name, records):
-    tenth = _row(bench, f"{name}: the first tenth", Trace.of([records.head(records.height // 10)]))
-    _row(bench, name, Trace.of([records]), tenth)
 
 
 def _row(bench, name, trace, above=None):
