@@ -41,7 +41,7 @@ def simulated_hours(users, first=0):
         yield pl.read_parquet(_hour_path(users, first))
         first += 1
     hours = Simulator(Campus(users, 35, 8, stable=True)).hours()
-    for hour, records in enumerate(islice(hours, first, None), first):
+    for hour, records in enumerate(islice(hours, first, None) if first < 35 * 24 else (), first):
         if users in _WORTH_KEEPING:
             records.write_parquet(_hour_path(users, hour))
         yield records

@@ -6,12 +6,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import polars as pl
 
 from costs import cost_of_command, median, print_row
+from coterie.durations import DAY
 from coterie.evaluation.labels import read_labels
 from coterie_replay.campus import Campus
 from coterie_replay.trace_files import write_trace
@@ -22,7 +23,7 @@ from method_rows.repeating import check
 from simulated_study import cache, simulated_hours
 
 _K, _REPEATS = "5", 3
-_USERS, _DAYS, _MANY_DAYS = 10_000, 3, 35
+_USERS, _DAYS, _MANY_DAYS = 10_000, 3, 43
 _SECRET = {"COTERIE_SECRET": "the secret of the benchmark"}
 _PEERS = Path(__file__).parents[1] / "method_peers"
 
@@ -60,11 +61,12 @@ def _beside_scripts(path, given, trace, teams, *k):
 
 
 def long_trace():
-    """A file of scans and one of associations for each day."""
+    """A file of scans and one of associations for each day. The campus repeats after 35."""
     with tempfile.TemporaryDirectory(dir=cache()) as folder:
-        hours, events = simulated_hours(_USERS), 0
+        hours, events = chain(simulated_hours(_USERS), simulated_hours(_USERS)), 0
         for day in range(_MANY_DAYS):
             records = pl.concat(islice(hours, 24))
+            records = records.with_columns(pl.col("time") + day // 35 * 35 * DAY)
             scans, associations = records.filter("scan"), records.filter(~pl.col("scan"))
             scans.select("time", "user", "peer", "rssi").write_csv(f"{folder}/scans-{day}.csv")
             associations.select("time", "user", "place").write_csv(f"{folder}/places-{day}.csv")
