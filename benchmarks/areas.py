@@ -40,7 +40,7 @@ def measure(path, hours, settings):
     """Catching up, the median pass after ten more minutes, and one association's fold and step."""
     with closing(SqliteStore(path)) as store:
         Studies(StoredRecords(store), SECRET).ensure("default", settings)
-    with closing(SimulatedStudy(path, processes=1)) as study:
+    with closing(SimulatedStudy(path, processes=0)) as study:
         study.ingest(hours[:-1])
         catching_up, passes = seconds(study.catch_up), []
         *parts, last = hours[-1].iter_slices(-(-len(hours[-1]) // (PASSES + 1)))
