@@ -53,7 +53,11 @@ class Access:
         """The sender of a small post. To look up each token first would double a post's time."""
         size = request.headers.get("content-length", "")
         is_small = size.isdecimal() and int(size) <= limits.SMALL_POST_BYTES
-        if self._tokens and is_small and "content-encoding" not in request.headers:
+        # With either of these, the stated length is not the body's.
+        is_plain = not any(
+            f"{kind}-encoding" in request.headers for kind in ("content", "transfer")
+        )
+        if self._tokens and is_small and is_plain:
             grant = self._tokens.last_seen(token)
             if grant and grant.role in SENDING_ROLES and not grant.revoked:
                 return _caller(token, grant, confirmed=False)

@@ -43,6 +43,12 @@ def test_a_devices_token_writes_only_its_own_events_until_it_is_revoked(embedded
     assert httpx.get(f"{embedded.url}/api/groups", headers=headers).status_code == 403
     assert run("token", "list", variables=variables).stdout.split() == [made["id"], "ann"]
     run("token", "revoke", made["id"], variables=variables)
+    # Chunks override a stated length, so this post is not the small one that it claims to be.
+    chunked = headers | {"Content-Length": "9", "Transfer-Encoding": "chunked"}
+    large = iter([json.dumps(events * 200).encode()])
+    assert (
+        httpx.post(f"{embedded.url}/api/events", content=large, headers=chunked).status_code == 401
+    )
     assert post(embedded, events, made["token"]).status_code == 401
 
 
