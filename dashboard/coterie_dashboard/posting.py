@@ -103,10 +103,8 @@ class Poster:
     ) -> tuple[int, Refusals]:
         """The same for the owner's `replay`, whose records come in columns."""
         with Ticket(self._room, study, None) as ticket:
-            post, body = (
-                _Post(ticket, caller_of(request), [], unsent),
-                await request.received(ticket.hold),
-            )
+            post = _Post(ticket, caller_of(request), [], unsent)
+            body = await request.received(ticket.hold)
             async with ticket.share.owners_large:
                 return await sync_to_thread(self._store_replayed, post, body)
 
